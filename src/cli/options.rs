@@ -8,6 +8,7 @@ use clap::{ColorChoice, ValueEnum};
 use serde::Deserialize;
 
 use crate::model::facts::Os;
+use crate::os::text::Encoding;
 use crate::report::Format;
 
 const LONGEST_TIMEOUT: f64 = 86_400.0;
@@ -25,6 +26,10 @@ pub struct Options {
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value_t, help_heading = "Report")]
     pub color: ColorChoice,
+
+    /// What text without a byte-order mark is written in, such as gbk or cp1251 [default: utf-8]
+    #[arg(long, global = true, value_name = "LABEL", help_heading = "Input")]
+    pub encoding: Option<Encoding>,
 
     /// Examine this interpreter or environment folder
     #[arg(long, global = true, value_name = "PATH", conflicts_with_all = ["host", "no_host"], help_heading = "Machine")]

@@ -11,4 +11,5 @@ pub mod progress;
 pub mod search;
 pub mod small_text;
 pub mod status;
+pub mod text;
 pub mod yaml;

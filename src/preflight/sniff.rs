@@ -5,7 +5,8 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::{file_name, has_extension, labels, model, tfrecord};
-use crate::python::source::{Source, text, walk};
+use crate::os::text;
+use crate::python::source::{Source, walk};
 
 const SAMPLE: u64 = 64 << 10;
 

@@ -14,3 +14,6 @@ mod policy;
 mod rules;
 mod run;
 mod support;
+// The verdicts were recorded on Linux, where links and backslashes are not as on Windows.
+#[cfg(target_os = "linux")]
+mod verdicts;

@@ -17,7 +17,7 @@ use crate::compat::release;
 use crate::compat::version::Request;
 use crate::model::kinds::Seen;
 use crate::model::{Checked, Evidence, Facts, Location, Observation, Reading, Skipped};
-use crate::python::source::text;
+use crate::os::text;
 pub use kind::{Kind, find};
 
 /// The largest lock files, with their hashes, are a few megabytes.

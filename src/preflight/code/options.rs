@@ -113,7 +113,7 @@ impl<'a> Machine<'a> {
         let name = self.text_of(source).or_else(|| self.text_of(&self.argument(source, 0, "file")))?;
         let mut folders = std::iter::once(self.entry.folder()).chain(self.search_path.iter().map(|it| it.as_path()));
         let path = folders.find_map(|folder| Some(folder.join(&name)).filter(|path| self.project.is_file(path)))?;
-        let document = yaml::parse(&crate::python::source::text::read(&path, 64 << 10).ok()?).ok()?;
+        let document = yaml::parse(&crate::os::text::read(&path, 64 << 10).ok()?).ok()?;
         Some(self.yaml_value(&document, 0))
     }
 

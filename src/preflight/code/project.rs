@@ -75,7 +75,7 @@ impl<'s> Project<'s> {
     }
 
     pub fn is_telling(&self, path: &Path) -> bool {
-        let read = || source::text::read(path, source::CODE_LIMIT).is_ok_and(|text| is_telling(&text));
+        let read = || crate::os::text::read(path, source::CODE_LIMIT).is_ok_and(|text| is_telling(&text));
         *self.entry(path).is_telling.get_or_init(read)
     }
 

@@ -11,8 +11,8 @@ use super::lines::SLIGHT_OVERHANG;
 use super::locate::with_slashes;
 use super::tally::{Fault, Tally};
 use crate::model::{Checked, Reading, Skipped};
+use crate::os::text;
 use crate::preflight::{count, shown, unreadable};
-use crate::python::source::text;
 
 const LIMIT: u64 = 4 << 30;
 

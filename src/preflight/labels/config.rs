@@ -7,9 +7,9 @@ use yaml_rust2::Yaml;
 use super::lines::{Format, Schema};
 use super::locate::Locator;
 use super::tally::{Fault, Tally};
+use crate::os::text;
 use crate::os::yaml;
 use crate::preflight::count;
-use crate::python::source::text;
 
 pub const LIMIT: u64 = 4 << 20;
 

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Meters, file_name, has_extension, sniff};
 use crate::model::Reading;
-use crate::python::source::text;
+use crate::os::text;
 pub use config::{is_config, is_large_config};
 pub use lines::is_labels;
 

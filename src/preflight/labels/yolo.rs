@@ -13,8 +13,8 @@ use super::locate::{Locator, with_slashes};
 use super::tally::{Fault, Tally};
 use super::{IMAGE_EXTENSIONS, is_label_name};
 use crate::model::{Checked, Reading, Skipped};
+use crate::os::text;
 use crate::preflight::{Meters, count, file_name, has_extension, shown, unreadable};
-use crate::python::source::text;
 
 const LIST_LIMIT: u64 = 1 << 30;
 const LABEL_LIMIT: u64 = 64 << 20;

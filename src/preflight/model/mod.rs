@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{count, file_name, has_extension, in_file, shards, shown, unreadable};
 use crate::model::kinds::preflight::{BrokenWeights, ModelWeights};
 use crate::model::{Checked, Evidence, Observation, Reading, Skipped, size};
-use crate::python::source::text;
+use crate::os::text;
 use weights::{Damage, Weights};
 pub use weights::{is_named_like_weights, is_weights};
 

@@ -7,7 +7,7 @@ use prost::Message;
 use serde_json::Value;
 
 use super::Files;
-use crate::python::source::text;
+use crate::os::text;
 
 const SPECIAL_KEYS: &[&str] =
     &["pad_token", "bos_token", "eos_token", "unk_token", "sep_token", "cls_token", "mask_token"];

@@ -2,7 +2,6 @@
 
 mod depth;
 mod notebook;
-pub mod text;
 pub mod walk;
 
 use std::io;
@@ -13,6 +12,7 @@ use ruff_python_parser::{Mode, ParseOptions};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use crate::model::Location;
+use crate::os::text;
 
 /// The most bytes of Python that one file may hold.
 pub const CODE_LIMIT: u64 = 32 << 20;
