@@ -1,21 +1,34 @@
 //! Reads the text files that steer mldoctor: configuration, rules and saved reports.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+
+use super::text;
 
 const LIMIT: u64 = 64 << 20;
 
-/// Accepts UTF-8, and UTF-16 as PowerShell's `>` writes it. `what` names the file in errors.
+/// `what` names the file in errors.
 pub fn read(path: &Path, what: &str) -> Result<String> {
+    let read = if is_shell_pipe(path) { read_pipe(path) } else { text::read(path, LIMIT) };
+    read.with_context(|| format!("cannot read the {what} {}", path.display()))
+}
+
+/// As in `diff <(ssh a mldoctor …) b.json`. Unlike a named pipe, it is sure to have had a writer.
+fn is_shell_pipe(path: &Path) -> bool {
+    #[cfg(unix)]
+    let is_pipe = || path.metadata().is_ok_and(|it| std::os::unix::fs::FileTypeExt::is_fifo(&it.file_type()));
+    #[cfg(not(unix))]
+    let is_pipe = || false;
+    ["/dev/stdin", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start)) && is_pipe()
+}
+
+fn read_pipe(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(LIMIT + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read the {what} {}", path.display()))?;
-    ensure!(bytes.len() as u64 <= LIMIT, "{} is over {} MiB, too large for a {what}", path.display(), LIMIT >> 20);
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!malformed, "the {what} {} is not UTF-8 text; check the path, or save it as UTF-8", path.display());
-    Ok(text.replace("\r\n", "\n"))
+    if File::open(path)?.take(LIMIT + 1).read_to_end(&mut bytes)? as u64 > LIMIT {
+        return Err(io::Error::other(format!("it is over {} MiB", LIMIT >> 20)));
+    }
+    Ok(text::decode(&bytes))
 }

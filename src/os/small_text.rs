@@ -1,18 +1,12 @@
 //! Small text files that may well be missing: headers, `pyvenv.cfg`, the kernel's own.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-/// Only this much of a file's start is read.
-const LIMIT: u64 = 1 << 20;
+const LIMIT: u64 = 16 << 20;
 
-/// None if it is no regular file, or cannot be read. Bytes that are not text are replaced.
+/// None if it is no regular file, is not small, or cannot be read.
 pub fn read(path: impl AsRef<Path>) -> Option<String> {
-    let size = path.as_ref().metadata().ok().filter(|metadata| metadata.is_file())?.len();
-    let mut bytes = Vec::with_capacity(size.clamp(4096, LIMIT) as usize);
-    File::open(path).ok()?.take(LIMIT).read_to_end(&mut bytes).ok()?;
-    Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    super::text::read(path.as_ref(), LIMIT).ok()
 }
 
 /// The trimmed value in the first line of the form `key SEPARATOR value`.

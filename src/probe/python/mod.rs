@@ -14,7 +14,7 @@ use std::time::Duration;
 use crate::model::facts::{Os, Python};
 use crate::model::kinds::probe::{EnvironmentBypassed, InterpreterBroken, VenvOutdated};
 use crate::model::{Evidence, Fact, Observation};
-use crate::os::{mapped, search};
+use crate::os::{search, text};
 use choose::Choice;
 use layout::Venv;
 use query::{Reply, Silence};
@@ -46,7 +46,7 @@ pub fn behind(program: &Path) -> Option<PathBuf> {
     let is_python = name
         .strip_prefix("python")
         .is_some_and(|rest| rest.trim_end_matches(".exe").chars().all(|c| !c.is_alphabetic()));
-    if is_python { Some(program) } else { pip::launched_with(&mapped::open(&program).ok()?) }
+    if is_python { Some(program) } else { pip::launched_with(&text::read_bytes(&program, pip::LARGEST_LAUNCHER).ok()?) }
 }
 
 /// What a saved report's facts tell of a Python that did not run.
