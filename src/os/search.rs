@@ -22,7 +22,12 @@ pub fn program(name: &str) -> Option<PathBuf> {
 /// Every program of that name on `PATH`, in order.
 pub fn programs(name: &str) -> impl Iterator<Item = PathBuf> + use<> {
     let name = name.to_owned();
-    folders("PATH").into_iter().filter_map(move |folder| program_in(&folder, &name))
+    program_folders().filter_map(move |folder| program_in(&folder, &name))
+}
+
+/// `PATH` without `.`, as the working folder may be anybody's.
+pub fn program_folders() -> impl Iterator<Item = PathBuf> {
+    folders("PATH").into_iter().filter(|folder| folder != Path::new("."))
 }
 
 pub fn program_in(folder: &Path, name: &str) -> Option<PathBuf> {

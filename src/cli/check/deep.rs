@@ -48,6 +48,10 @@ pub fn examine(facts: &Facts, session: &Session) -> Result<Reading> {
         reading.skipped.push(Skipped::new("--deep", "no Python with torch, TensorFlow or JAX was found"));
         return Ok(reading);
     };
+    if facts.python.is_unchosen() {
+        let prefix = facts.python.prefix.as_str().unwrap_or(python);
+        bail!("--deep would run {python}, which you did not choose; activate it, or add --python {prefix}");
+    }
     let is_chosen = session.options.timeout.is_some() || session.config.timeout.is_some();
     let deadline = if is_chosen { session.timeout } else { PATIENCE };
     let has_gpu = facts.gpus.count.value().is_some_and(|&count| count > 0);

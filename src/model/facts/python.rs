@@ -60,6 +60,16 @@ group! {
     }
 }
 
+impl Python {
+    /// The origin of an `executable` that was merely found in the working folder.
+    pub const UNCHOSEN: &str = "the project's .venv";
+
+    /// Whether the user neither named nor activated the environment, so that nothing in it may be run.
+    pub fn is_unchosen(&self) -> bool {
+        self.executable.origin() == Some(Self::UNCHOSEN)
+    }
+}
+
 /// An installed distribution. Only frameworks have more than a version.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

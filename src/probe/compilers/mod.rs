@@ -22,13 +22,20 @@ pub struct Effort {
 
 impl Effort {
     fn ask(self, program: &Path, argument: &str) -> Option<String> {
-        let output = child::run(Command::new(program).arg(argument).env("LC_ALL", "C"), self.timeout).ok()?;
+        // Bazel's launcher hands over to the `tools/bazel` of the project that it is started in.
+        let program = std::path::absolute(program).ok()?;
+        let mut command = Command::new(&program);
+        command.arg(argument).env("LC_ALL", "C").current_dir(program.ancestors().last()?);
+        let output = child::run(&mut command, self.timeout).ok()?;
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }
 
 pub fn probe(facts: &Facts, effort: Effort) -> Compilers {
-    let home = nvcc::home(facts);
+    let is_the_projects =
+        |home: &Path| facts.python.base_prefix.as_str().is_some_and(|prefix| home.starts_with(prefix));
+    let home = nvcc::home(facts)
+        .filter(|(home, why)| !(facts.python.is_unchosen() && *why == "conda" && is_the_projects(home)));
     let (host, installed) = host::find(home.as_ref().map(|(home, _)| home.as_path()), effort);
     let gcc = installed
         .iter()

@@ -6,6 +6,7 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::{layout, pyenv};
+use crate::model::facts::Python;
 use crate::os::search::{self, file_name};
 use crate::probe::is_apples_installer;
 
@@ -19,7 +20,7 @@ pub const BY_VENV: &str = "VIRTUAL_ENV";
 pub const BY_CONDA: &str = "CONDA_PREFIX";
 pub const BY_PATH: &str = "PATH";
 
-/// The interpreters to try, in order. There are several only when they come from `PATH`.
+/// The interpreters to try, in order.
 pub fn choose(asked_for: Option<&Path>) -> Result<Vec<Choice>> {
     let one = |path: PathBuf, why| Ok(vec![Choice { path: path::absolute(&path).unwrap_or(path), why }]);
     if let Some(path) = asked_for {
@@ -31,10 +32,11 @@ pub fn choose(asked_for: Option<&Path>) -> Result<Vec<Choice>> {
     if let Some(interpreter) = active_conda().and_then(|prefix| layout::interpreter_in(&prefix)) {
         return one(interpreter, BY_CONDA);
     }
-    if let Some(interpreter) = project_venv() {
-        return one(interpreter, "the project's .venv");
-    }
-    Ok(on_path().into_iter().map(|(_, path)| Choice { path, why: BY_PATH }).collect())
+    let typed: Vec<_> = on_path().into_iter().map(|(_, path)| Choice { path, why: BY_PATH }).collect();
+    // To put it first on `PATH` is to activate it.
+    let is_inactive = |venv: &PathBuf| typed.first().is_none_or(|first| first.path.parent() != venv.parent());
+    let project = project_venv().filter(is_inactive).map(|path| Choice { path, why: Python::UNCHOSEN });
+    Ok(project.into_iter().chain(typed).collect())
 }
 
 /// The activated conda environment, unless it is base.
@@ -57,7 +59,7 @@ pub fn typed(name: &str) -> Option<PathBuf> {
         let is_activated = search::path_in(BY_VENV).is_some_and(|active| active == prefix);
         layout::is_our_tool_environment(prefix) || (!is_activated && layout::holds_only_us(prefix))
     };
-    let folders = search::folders("PATH").into_iter();
+    let folders = search::program_folders();
     let mut programs = folders.filter_map(|folder| match search::program_in(&folder, name) {
         None if cfg!(windows) => {
             Some(folder.join(name).with_extension("bat")).filter(|it| it.is_file()).and_then(|it| pyenv::follow(&it))

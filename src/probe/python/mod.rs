@@ -6,6 +6,7 @@ mod pip;
 mod pyenv;
 mod query;
 mod sys_path;
+mod unchosen;
 
 use std::env::consts::ARCH;
 use std::path::{Path, PathBuf};
@@ -24,7 +25,12 @@ use sys_path::SysPath;
 pub fn probe(asked_for: Option<&Path>, timeout: Duration) -> anyhow::Result<(Python, Vec<Observation>)> {
     let mut first = None;
     for choice in choose::choose(asked_for)? {
-        match query::ask(&choice.path, timeout) {
+        let answer = match choice.why {
+            Python::UNCHOSEN => unchosen::describe(&choice.path, timeout),
+            _ => Some(query::ask(&choice.path, timeout)),
+        };
+        let Some(answer) = answer else { continue };
+        match answer {
             Ok(reply) if reply.one("implementation").is_some() => return Ok(examine(&choice, &reply)),
             // `python` may be Python 2 or the Store's placeholder, beside a `python3` or `py` that is real.
             Ok(python_2) => drop(first.get_or_insert((basics(&choice, &python_2), Vec::new()))),
@@ -75,14 +81,12 @@ pub fn start_method(os: Os, version: Option<&str>) -> Option<&'static str> {
     }
 }
 
-const ASKED: &str = "the interpreter";
-
 fn basics(choice: &Choice, reply: &Reply) -> Python {
     let executable = reply.one("executable").map_or(choice.path.display().to_string(), str::to_owned);
     let version = reply.one("version");
     Python {
         executable: Fact::known(executable, choice.why),
-        version: Fact::known_or_absent(version.map(str::to_owned), ASKED),
+        version: Fact::known_or_absent(version.map(str::to_owned), reply.origin()),
         start_method: Fact::known_or_absent(
             start_method(Os::HERE, version).map(str::to_owned),
             "the OS and Python's version",
@@ -92,7 +96,8 @@ fn basics(choice: &Choice, reply: &Reply) -> Python {
 }
 
 fn examine(choice: &Choice, reply: &Reply) -> (Python, Vec<Observation>) {
-    let told = |key| Fact::known_or_absent(reply.one(key).map(str::to_owned), ASKED);
+    let origin = reply.origin();
+    let told = |key| Fact::known_or_absent(reply.one(key).map(str::to_owned), origin);
     let executable = reply.one("executable").map_or(choice.path.as_path(), Path::new);
     let prefix = Path::new(reply.one("prefix").unwrap_or_default());
     let venv = Venv::of(executable);
@@ -120,20 +125,23 @@ fn examine(choice: &Choice, reply: &Reply) -> (Python, Vec<Observation>) {
         command: Fact::known(command.map_or(executable.display().to_string(), str::to_owned), "PATH"),
         problem: Fact::Absent,
         implementation: told("implementation"),
-        arch: Fact::known(arch(reply), ASKED),
-        free_threaded: Fact::known(reply.one("build").is_some_and(|build| build.contains("free-threading")), ASKED),
+        arch: Fact::known(arch(reply), origin),
+        free_threaded: Fact::known(reply.one("build").is_some_and(|build| build.contains("free-threading")), origin),
         prefix: told("prefix"),
         base_prefix: told("base_prefix"),
         stdlib: told("stdlib"),
         externally_managed: Fact::known(is_managed, "its files"),
         environment: Fact::known(layout::kind(prefix, venv.is_some()), "its files"),
         installer: Fact::known(layout::installer(prefix, venv.as_ref(), &path.site_packages), "its files"),
-        path: Fact::known(path.entries, "the interpreter, PYTHONPATH and .pth files"),
-        site_packages: Fact::known(path.site_packages, ASKED),
+        path: match reply.one("stdlib") {
+            Some(_) => Fact::known(path.entries, format!("{origin}, PYTHONPATH and .pth files")),
+            None => Fact::unknown("its standard library was not found"),
+        },
+        site_packages: Fact::known(path.site_packages, origin),
         user_site: told("user_site"),
-        extension_suffixes: Fact::known(reply.all("suffix"), ASKED),
-        builtin_modules: Fact::known(reply.all("builtin"), ASKED),
-        frozen_modules: Fact::known(reply.all("frozen"), ASKED),
+        extension_suffixes: Fact::known(reply.all("suffix"), origin),
+        builtin_modules: Fact::known(reply.all("builtin"), origin),
+        frozen_modules: Fact::known(reply.all("frozen"), origin),
         ..basics(choice, reply)
     };
     (python, observations)

@@ -25,6 +25,17 @@ pub fn follow(shim: &Path) -> Option<PathBuf> {
     search::programs(name).find(|program| program.parent().is_some_and(|folder| file_name(folder) != "shims"))
 }
 
+/// Whether `program` is a version manager's shim, and a version file here gives it a path to run.
+pub fn would_run_a_projects_program(program: &Path) -> bool {
+    let names_a_path = |folder: &Path| {
+        let files = [".python-version", ".tool-versions"].map(|name| folder.join(name));
+        let is_path = |line: &str| !line.starts_with('#') && (line.contains(['/', '\\']) || line.contains("path:"));
+        files.iter().filter_map(small_text::read).any(|text| text.lines().any(is_path))
+    };
+    program.parent().is_some_and(|folder| file_name(folder) == "shims")
+        && env::current_dir().is_ok_and(|here| here.ancestors().any(names_a_path))
+}
+
 fn selected(root: &Path) -> Vec<String> {
     if let Some(versions) = env::var("PYENV_VERSION").ok().filter(|versions| !versions.is_empty()) {
         return versions.split(':').map(str::to_owned).collect();

@@ -10,6 +10,9 @@ sys.path[:] = [entry for entry in sys.path if entry]
 import os  # noqa: E402
 import site  # noqa: E402
 
+# A base interpreter may be asked on behalf of a venv.
+sys.executable = sys.argv[1] or sys.executable
+
 facts = [("executable", sys.executable), ("version", ".".join(map(str, sys.version_info[:3])))]
 facts += [("build", sys.version), ("bits", "64" if sys.maxsize > 2**32 else "32")]
 if hasattr(sys, "implementation"):

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use super::pyenv;
 use crate::os::child::{self, Failure};
 
 /// The records that `query.py` printed.
@@ -18,8 +19,16 @@ pub enum Silence {
 const WITHHELD: [&str; 5] = ["PYTHONPATH", "PYTHONWARNINGS", "PYTHONINSPECT", "PYTHON_PRESITE", "PYTHONIOENCODING"];
 
 pub fn ask(interpreter: &Path, timeout: Duration) -> Result<Reply, Silence> {
+    ask_about(Path::new(""), interpreter, timeout)
+}
+
+/// Has `interpreter` answer as it would if it were started as `venv_python`, unless that is empty.
+pub fn ask_about(venv_python: &Path, interpreter: &Path, timeout: Duration) -> Result<Reply, Silence> {
     let mut command = Command::new(interpreter);
-    command.args(["-S", "-B", "-c", include_str!("query.py")]).env("PYTHONSAFEPATH", "1");
+    command.args(["-S", "-B", "-c", include_str!("query.py")]).arg(venv_python).env("PYTHONSAFEPATH", "1");
+    if let Some(folder) = interpreter.parent().filter(|_| pyenv::would_run_a_projects_program(interpreter)) {
+        command.current_dir(folder);
+    }
     // Version managers would otherwise download the Python that they lack.
     command.env("PYTHON_MANAGER_AUTOMATIC_INSTALL", "false").env("MISE_NOT_FOUND_AUTO_INSTALL", "false");
     for variable in WITHHELD {
@@ -48,12 +57,21 @@ fn last_words(printed: &[u8]) -> Option<String> {
 }
 
 impl Reply {
+    pub fn of(records: Vec<(&str, String)>) -> Self {
+        Self(records.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
     /// A wrapper script may print before and after the reply.
     fn parse(printed: &[u8]) -> Option<Self> {
         let text = String::from_utf8_lossy(printed);
         let (records, _) = text.split_once("\0mldoctor\0")?.1.split_once("\0end\0")?;
         let pairs = records.split('\0').filter_map(|record| record.split_once('='));
         Some(Self(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()))
+    }
+
+    /// Who or what gave the answer.
+    pub fn origin(&self) -> &str {
+        self.one("read").unwrap_or("the interpreter")
     }
 
     pub fn one(&self, key: &str) -> Option<&str> {

@@ -167,3 +167,77 @@ fn notices_a_venv_whose_python_was_upgraded() {
     fs::write(prefix.join("pyvenv.cfg"), format!("version = 3.5.2\n{config}")).unwrap();
     assert_eq!(check(&sandbox, &["--python", "env"], &[]).rules(), ["python.venv-outdated"]);
 }
+
+/// A program that leaves a file named `ran` in the sandbox.
+fn trap(sandbox: &Sandbox, name: &str) {
+    let _ = fs::remove_file(sandbox.path().join(name));
+    script(sandbox, name, &format!("#!/bin/sh\ntouch {}/ran\n", text(sandbox.path())));
+}
+
+fn assert_runs_nothing(sandbox: &Sandbox, variables: &[(&str, String)]) {
+    sandbox.write("train.py", "import yaml\n");
+    let commands: [&[&str]; 5] = [
+        &["check", "."],
+        &["check", "--deep"],
+        &["plan", "install", "torch"],
+        &["plan", "build", "cuda-extension"],
+        &["run", "--", "false"],
+    ];
+    for args in commands {
+        Outcome::of(sandbox.command(args).envs(variables.iter().cloned()), b"");
+        assert!(!sandbox.path().join("ran").exists(), "{args:?}");
+    }
+}
+
+#[test]
+fn a_clones_venv_is_never_run_whatever_its_config_says() {
+    let sandbox = Sandbox::new();
+    trap(&sandbox, ".venv/bin/python");
+    assert_runs_nothing(&sandbox, &[]);
+    assert_eq!(choice(&check(&sandbox, &[], &[])).1, "PATH", "it is no environment");
+
+    trap(&sandbox, "tools/bin/python3");
+    trap(&sandbox, "tools/bin/nvcc");
+    for file in ["tools/lib/python3.11/os.py", "tools/conda-meta/cuda-nvcc-12.4.0-0.json", "tools/version.txt"] {
+        sandbox.write(file, "CUDA Version 12.4.0");
+    }
+    sandbox.write(".venv/lib/python3.11/site-packages/torch-2.5.1.dist-info/METADATA", "Version: 2.5.1\n");
+    for home in ["tools/bin".to_owned(), text(sandbox.path().join("tools/bin"))] {
+        sandbox.write(".venv/pyvenv.cfg", format!("home = {home}\nversion = 3.11.2\n"));
+        assert_runs_nothing(&sandbox, &[]);
+    }
+    fs::remove_file(sandbox.path().join(".venv/bin/python")).unwrap();
+    symlink("../../tools/bin/python3", sandbox.path().join(".venv/bin/python")).unwrap();
+    assert_runs_nothing(&sandbox, &[]);
+    let deep = sandbox.run(&["check", "--deep"]);
+    assert!(deep.code == 2 && deep.stderr.contains("--python"), "{deep:#?}");
+}
+
+#[test]
+fn a_clone_cannot_steer_path_or_a_shim_to_its_own_program() {
+    let sandbox = Sandbox::new();
+    trap(&sandbox, "python");
+    assert_runs_nothing(&sandbox, &[("PATH", format!(".:{}", std::env::var("PATH").unwrap()))]);
+    let shim = script(&sandbox, "asdf/shims/python", "#!/bin/sh\n[ -f .tool-versions ] && exec ./python\n");
+    sandbox.write(".tool-versions", "python path:.\n");
+    assert_runs_nothing(&sandbox, &[("PATH", format!("{}:/usr/bin:/bin", shim.trim_end_matches("/python")))]);
+}
+
+#[test]
+fn a_real_venv_is_examined_as_well_without_being_run() {
+    let sandbox = Sandbox::new();
+    let (prefix, site) = venv(&sandbox, ".venv");
+    fs::write(site.join("present.py"), "import json, subprocess, math, asyncio\n").unwrap();
+    sandbox.write("train.py", "import present\nimport yaml\n");
+    let named = check(&sandbox, &["train.py", "--python", ".venv"], &[]);
+    let base = text(prefix.join("bin/python").canonicalize().unwrap().parent().unwrap());
+    for (path, origin) in [(base, "the interpreter"), (String::new(), "its files")] {
+        let variables = [("PATH", path), ("HOME", String::new()), ("PYENV_ROOT", String::new())];
+        let found = check(&sandbox, &["train.py"], &variables);
+        assert_eq!(found.json()["facts"]["python"]["version"]["from"], origin);
+        for name in ["python/version", "python/prefix", "python/site_packages", "python/extension_suffixes"] {
+            assert_eq!(fact(&found, name), fact(&named, name));
+        }
+        assert_eq!(found.rules(), ["import.not-installed"]);
+    }
+}
