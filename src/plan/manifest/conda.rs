@@ -1,14 +1,13 @@
 //! conda's `environment.yml`.
 
 use anyhow::{Context, Result, anyhow};
-use yaml_rust2::Yaml;
 
 use super::requirements::PipInstall;
 use super::{Base, Environment, Origin, Pin, Place, Source};
 use crate::compat::release;
 use crate::compat::version::{self, Request};
 use crate::model::Reading;
-use crate::os::yaml;
+use crate::os::yaml::{self, Yaml};
 
 /// The packages whose version is CUDA's, the most telling first.
 const CUDA: [&str; 6] = ["pytorch-cuda", "cudatoolkit", "cuda-version", "cuda-toolkit", "cuda", "cuda-runtime"];

@@ -2,12 +2,10 @@
 
 use std::rc::Rc;
 
-use yaml_rust2::Yaml;
-
 use super::heap::Shape;
 use super::machine::Machine;
 use super::value::{Args, Function, Site, Value};
-use crate::os::yaml;
+use crate::os::yaml::{self, Yaml};
 
 const PARSERS: &[&str] = &["argparse.ArgumentParser", "configargparse.ArgumentParser"];
 const MOST_DEPTH: usize = 8;

@@ -2,13 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use yaml_rust2::Yaml;
-
 use super::lines::{Format, Schema};
 use super::locate::Locator;
 use super::tally::{Fault, Tally};
 use crate::os::text;
-use crate::os::yaml;
+use crate::os::yaml::{self, Yaml};
 use crate::preflight::count;
 
 pub const LIMIT: u64 = 4 << 20;
@@ -63,7 +61,8 @@ pub fn read(path: &Path, text: &str, tally: &mut Tally) -> Option<Config> {
     if is_darknet(text) {
         return Some(darknet(path, text, Locator::around(folder), tally));
     }
-    let document = yaml::parse(text).map_err(|why| tally.note(Fault::BadConfig, path, None, || why)).ok()?;
+    let document =
+        yaml::parse(text).map_err(|why| tally.note(Fault::BadConfig, path, None, || why.to_string())).ok()?;
     let mut locator = Locator::around(folder);
     let line = |key| setting(text, key, ':').map(|(line, _)| line);
     if let Some(written) = document["path"].as_str() {
@@ -78,7 +77,12 @@ pub fn read(path: &Path, text: &str, tally: &mut Tally) -> Option<Config> {
         _ => None,
     };
     let declared = document["nc"].as_i64().and_then(|it| it.try_into().ok());
-    let ids = document["names"].as_hash().into_iter().flat_map(|names| names.keys().filter_map(Yaml::as_i64));
+    let ids = match &document["names"] {
+        Yaml::Hash(names) => &names[..],
+        _ => &[],
+    }
+    .iter()
+    .filter_map(|(id, _)| id.as_i64());
     match (declared, names, ids.max()) {
         (Some(declared), Some(names), _) if declared != names => {
             let text = || format!("nc is {declared}, but there are {}", count(names, "name"));
@@ -91,7 +95,9 @@ pub fn read(path: &Path, text: &str, tally: &mut Tally) -> Option<Config> {
         _ => {}
     }
     let size = |index: usize| {
-        usize::try_from(document["kpt_shape"][index].as_i64()?).ok().filter(|it| (1..10_000).contains(it))
+        usize::try_from(document["kpt_shape"].as_vec()?.get(index)?.as_i64()?)
+            .ok()
+            .filter(|it| (1..10_000).contains(it))
     };
     let splits = ["train", "val", "test"]
         .into_iter()
@@ -100,7 +106,7 @@ pub fn read(path: &Path, text: &str, tally: &mut Tally) -> Option<Config> {
         schema: Schema { format: Format::Ultralytics, classes: declared.or(names), keypoints: size(0).zip(size(1)) },
         splits: splits.collect(),
         locator,
-        downloads: !document["download"].is_badvalue(),
+        downloads: document.get("download").is_some(),
     })
 }
 
