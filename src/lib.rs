@@ -16,3 +16,4 @@ pub mod probe;
 pub mod python;
 pub mod report;
 pub mod rules;
+pub mod secrets;

@@ -32,6 +32,7 @@ pub struct Args {
 
 pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
     let files = args.reports.iter().map(|path| files_in(path)).collect::<Result<Vec<_>>>()?.concat();
+    session.guard.spare(&files)?;
     let outcomes: Vec<_> = files.par_iter().map(|file| host::read_saved(file).map(Profile::of)).collect();
     let mut reading = Reading::default();
     let mut profiles = Vec::new();

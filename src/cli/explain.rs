@@ -9,8 +9,9 @@ use anyhow::Result;
 
 use super::{Session, host};
 use crate::log::{self, Failure, Job, Reader, Witness};
-use crate::model::{Facts, Observation, Skipped, Verdict, size};
+use crate::model::{Facts, Finding, Observation, Report, Skipped, Verdict, size};
 use crate::os::progress::Progress;
+use crate::os::text::Encoding;
 use crate::rules::Catalogue;
 
 const EXAMPLES: &str = "\
@@ -29,13 +30,18 @@ pub struct Args {
 }
 
 pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
-    let mut inputs =
-        Inputs { reader: Reader::new(&session.catalogue.line_literals()), job: Job::default(), empty: Vec::new() };
+    let encoding = session.options.encoding.unwrap_or_default();
+    let reader = Reader::new(&session.catalogue.line_literals());
+    let mut inputs = Inputs { reader, encoding, job: Job::default(), empty: Vec::new() };
+    session.guard.spare(&args.paths)?;
+    session
+        .guard
+        .spare(args.paths.iter().filter(|path| path.is_dir()).flat_map(|path| log::files_in(path)).flatten())?;
     if args.paths.is_empty() {
         inputs.read_stdin();
     }
     args.paths.iter().for_each(|path| inputs.read_path(path));
-    let Job { reading, mut facts, witnesses, .. } = inputs.finish();
+    let Job { reading, mut facts, witnesses, is_garbled, .. } = inputs.finish();
 
     // Facts read from the log win. A probe takes time, which only a finding can repay.
     let may_find = reading.observations.iter().any(|observation| observation.headline.is_some());
@@ -44,7 +50,23 @@ pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
     {
         facts.fill_from(host::examine(session)?.0);
     }
-    session.conclude(session.report("explain", facts, &reading, Verdict::Unknown), &reading)
+    let mut report = session.report("explain", facts, &reading, Verdict::Unknown);
+    if is_garbled {
+        offer_encoding(&mut report);
+    }
+    session.conclude(report, &reading)
+}
+
+/// For a log that is not UTF-8: tells of `--encoding`, unless the findings are whole without it.
+pub fn offer_encoding(report: &mut Report) {
+    let is_garbled = |finding: &Finding| {
+        let place = finding.location.iter().flat_map(|at| at.file.iter().chain(&at.code));
+        finding.evidence.iter().map(|it| &it.text).chain(place).any(|text| text.contains(char::REPLACEMENT_CHARACTER))
+    };
+    if report.findings.is_empty() || report.findings.iter().any(is_garbled) {
+        let why = "they are not UTF-8; name their code page, as in --encoding gbk or --encoding cp1251";
+        report.skipped.push(Skipped::new("some characters", why));
+    }
 }
 
 /// Reads logs that are already in memory, such as rules' examples.
@@ -58,6 +80,7 @@ pub fn text_reader(catalogue: &Catalogue) -> impl Fn(&str) -> (Vec<Observation>,
 
 struct Inputs {
     reader: Reader,
+    encoding: Encoding,
     job: Job,
     empty: Vec<String>,
 }
@@ -114,7 +137,7 @@ impl Inputs {
     }
 
     fn read(&mut self, source: &str, input: &mut dyn Read, is_in_folder: bool) {
-        match self.reader.read_from(source, input) {
+        match self.reader.read_from(source, input, self.encoding) {
             Ok(log) if log.lines == 0 && !is_in_folder && !source.ends_with(".ipynb") => {
                 self.empty.push(source.to_owned())
             }

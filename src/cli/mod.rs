@@ -7,6 +7,7 @@ mod explain;
 mod generate;
 mod host;
 mod options;
+mod output;
 mod plan;
 mod rules;
 mod run;

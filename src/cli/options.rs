@@ -27,7 +27,7 @@ pub struct Options {
     #[arg(long, global = true, value_name = "WHEN", default_value_t, help_heading = "Report")]
     pub color: ColorChoice,
 
-    /// What text without a byte-order mark is written in, such as gbk or cp1251 [default: utf-8]
+    /// What logs and the output of `run` are written in, such as gbk or cp1251; a byte-order mark overrides it [default: utf-8]
     #[arg(long, global = true, value_name = "LABEL", help_heading = "Input")]
     pub encoding: Option<Encoding>,
 

@@ -7,6 +7,7 @@ mod job;
 mod relay;
 #[cfg(unix)]
 mod signals;
+mod tails;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -21,21 +22,23 @@ use anyhow::{Context, Result};
 
 use super::session::{Stream, complain};
 use super::{Session, host};
+use crate::diagnose;
 use crate::log::{self, Log};
 use crate::model::kinds::probe::Exit;
-use crate::model::{Evidence, Fact, Observation, Reading, Skipped, Standing, Verdict, size};
+use crate::model::{Evidence, Fact, Observation, Reading, Severity, Skipped, Standing, Verdict, size};
 use crate::os::{child, search, status};
 use crate::probe::system::cgroup::Cgroup;
 use crate::probe::{python, system};
-use feed::Feed;
+use feed::{Feed, Tap};
 use job::Job;
+use tails::Tails;
 
 const EXAMPLES: &str = "\
 Examples:
   mldoctor run -- python train.py
   mldoctor run -- torchrun --nproc-per-node 4 train.py
 
-It exits as the command did, or with 125 if mldoctor itself failed.";
+It exits as the command did, with 1 if its output was lost, or with 125 if mldoctor itself failed.";
 
 /// A job that ends this soon after it was told to stop has not failed of itself.
 const TIME_TO_STOP: Duration = Duration::from_secs(60);
@@ -69,6 +72,8 @@ struct Failure<'a> {
     oom_kills: Option<u64>,
     /// The bytes of output that the analysis did not see.
     missed: u64,
+    /// How its streams end.
+    tails: Vec<String>,
 }
 
 pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
@@ -76,34 +81,45 @@ pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
     if let Some(report) = &session.options.host {
         host::read_saved(report)?;
     }
+    session.guard.spare_words(&args.command)?;
     let cgroup = Cgroup::of_this_process();
     let kills_before = cgroup.oom_kills();
-    let feed = Feed::default();
-    let mut job = Job::prepare(program, arguments, &feed).context("cannot set up the command's output")?;
-    let analysis = analyse(&feed, session);
+    let tap =
+        Tap { feed: Feed::default(), tails: Tails::default(), encoding: session.options.encoding.unwrap_or_default() };
+    let mut job = Job::prepare(program, arguments, &tap).context("cannot set up the command's output")?;
+    let analysis = analyse(&tap.feed, session);
     let mut process = match job.spawn() {
         Ok(process) => process,
         Err(error) => return Ok(cannot_start(Path::new(program), &error)),
     };
     let Ending { status, stop } = job.wait(&mut process).context("lost track of the command")?;
     let oom_kills = cgroup.oom_kills().zip(kills_before).map(|(after, before)| after.saturating_sub(before));
-    for error in job.relays.iter().filter_map(relay::Relay::drain) {
+    let losses: Vec<_> = job.relays.iter().filter_map(relay::Relay::drain).collect();
+    for error in &losses {
         complain(&format!("some of the command's output was lost: {error}"));
     }
-    let missed = feed.close();
+    let missed = tap.feed.close();
 
     let stop = stop.filter(|(_, at)| at.elapsed() < TIME_TO_STOP).map(|(stop, _)| stop);
     let is_harmless =
         signal(status).is_some_and(|(name, _)| ["SIGINT", "SIGPIPE", "STATUS_CONTROL_C_EXIT"].contains(&&*name));
     if !status.success() && !is_harmless && stop != Some(Stop::Keyboard) {
-        let failure = Failure { program: Path::new(program), status, was_stopped: stop.is_some(), oom_kills, missed };
+        let failure = Failure {
+            program: Path::new(program),
+            status,
+            was_stopped: stop.is_some(),
+            oom_kills,
+            missed,
+            tails: tap.tails.latest(),
+        };
         match panic::catch_unwind(AssertUnwindSafe(|| explain(&failure, &analysis, session))) {
             Ok(Ok(())) => {}
             Ok(Err(error)) => complain(&format!("{error:#}")),
             Err(_) => complain("the analysis failed; `mldoctor explain` on the saved output will show why"),
         }
     }
-    Ok(job.exit(status))
+    // Had it written there itself, it would have met the error.
+    Ok(if status.success() && !losses.is_empty() { ExitCode::FAILURE } else { job.exit(status) })
 }
 
 fn analyse(feed: &Feed, session: &Session) -> Receiver<Log> {
@@ -137,7 +153,6 @@ fn cannot_start(program: &Path, error: &std::io::Error) -> ExitCode {
 }
 
 fn explain(failure: &Failure, analysis: &Receiver<Log>, session: &Session) -> Result<()> {
-    let ending = failure.observe();
     let mut reading = Reading::default();
     let log = analysis.recv_timeout(session.timeout).unwrap_or_else(|_| {
         reading.skipped.push(Skipped::new("the output", "its analysis failed"));
@@ -151,12 +166,7 @@ fn explain(failure: &Failure, analysis: &Receiver<Log>, session: &Session) -> Re
     if failure.was_stopped && !has_fatal {
         return Ok(());
     }
-    // Errors that the job seems to have survived must not pass for the whole story.
-    let headline =
-        ending.evidence.first().map(|it| it.text.clone()).filter(|_| !has_fatal && failures().next().is_some());
-    reading.observations = log.observations;
-    reading.observations.extend((!failure.was_stopped).then_some(Observation { headline, ..ending }));
-
+    let has_survived_errors = !has_fatal && failures().next().is_some();
     let mut facts = log.facts;
     facts.run.oom_kills = failure.oom_kills.map_or(Fact::Absent, |kills| Fact::known(kills, "the cgroup"));
     let python = session.options.python.clone().or_else(|| python::behind(failure.program));
@@ -164,7 +174,19 @@ fn explain(failure: &Failure, analysis: &Receiver<Log>, session: &Session) -> Re
         Ok((host, _)) => facts.fill_from(host),
         Err(error) => reading.skipped.push(Skipped::new("this machine", format!("{error:#}"))),
     }
-    let report = session.report("run", facts, &reading, Verdict::Unknown);
+    reading.observations = log.observations;
+    if !failure.was_stopped {
+        let findings = diagnose::diagnose(&session.catalogue, &facts, &reading.observations).findings;
+        let is_explained = findings.iter().any(|finding| finding.severity == Severity::Error);
+        let ending = failure.observe(if is_explained { None } else { failure.last_words() });
+        // Errors that the job seems to have survived must not pass for the whole story.
+        let headline = ending.evidence.first().map(|it| it.text.clone()).filter(|_| has_survived_errors);
+        reading.observations.push(Observation { headline, ..ending });
+    }
+    let mut report = session.report("run", facts, &reading, Verdict::Unknown);
+    if log.is_garbled {
+        super::explain::offer_encoding(&mut report);
+    }
     if session.options.output.is_none() && session.options.format == crate::report::Format::Text {
         super::session::print("\n", Stream::Error)?;
     }
@@ -172,7 +194,13 @@ fn explain(failure: &Failure, analysis: &Receiver<Log>, session: &Session) -> Re
 }
 
 impl Failure<'_> {
-    fn observe(&self) -> Observation {
+    /// A program that a signal ends gets no last word.
+    fn last_words(&self) -> Option<String> {
+        let reader = signal(self.status).is_none().then(|| log::Reader::new(&[]))?;
+        self.tails.iter().find_map(|tail| reader.last_words(tail))
+    }
+
+    fn observe(&self, last_words: Option<String>) -> Observation {
         let signal = signal(self.status);
         let seen = Exit {
             program: search::file_name(self.program).to_owned(),
@@ -180,8 +208,10 @@ impl Failure<'_> {
             inferred: signal.as_ref().is_some_and(|(_, inferred)| *inferred),
             signal: signal.map(|(name, _)| name),
             shm_free: system::space(Path::new("/dev/shm")).ok().map(|space| space.free),
+            last_words: last_words.clone(),
         };
         let mut evidence = vec![Evidence::new("exit", format!("{} {}", seen.program, child::describe(self.status)))];
+        evidence.splice(..0, last_words.map(|words| Evidence::new("output", words)));
         let kills = self.oom_kills.filter(|kills| *kills > 0);
         evidence.extend(kills.map(|kills| Evidence::new("cgroup", format!("oom_kill rose by {kills} during the run"))));
         Observation { evidence, ..Observation::new(seen) }

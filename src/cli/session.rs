@@ -1,6 +1,5 @@
 //! What every command does first and last: load the settings and rules, and deliver the report.
 
-use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -11,6 +10,7 @@ use clap::ColorChoice;
 
 use super::config::Config;
 use super::options::{self, FailOn, Options};
+use super::output::{self, Guard};
 use crate::diagnose;
 use crate::model::{Facts, Reading, Report, Severity, Skipped, Verdict};
 use crate::probe::system::host_name;
@@ -29,6 +29,8 @@ pub struct Session {
     pub catalogue: Catalogue,
     /// The deadline for each probe.
     pub timeout: Duration,
+    /// Each command shows it its inputs, before reading them.
+    pub guard: Guard,
     ignored: Vec<String>,
 }
 
@@ -39,7 +41,8 @@ pub enum Stream {
 }
 
 impl Session {
-    pub fn start(options: Options) -> Result<Self> {
+    pub fn start(mut options: Options) -> Result<Self> {
+        options.output = options.output.map(output::with_host_name);
         let config = Config::load(options.config.as_deref())?;
         let mut catalogue = if options.no_builtin_rules { Catalogue::without_rules() } else { Catalogue::built_in()? };
         let mut paths = Vec::<PathBuf>::new();
@@ -50,13 +53,17 @@ impl Session {
         }
         if !paths.is_empty() {
             catalogue.add(&paths, &diagnose::function_names())?;
+            catalogue.broken_links().for_each(|defect| complain(&defect.to_string()));
         }
+        let guard = Guard::new(options.output.as_deref());
+        guard.spare(catalogue.files().iter().chain([&config.file]).chain(&options.host).chain(&options.python))?;
+        guard.spare_unnamed()?;
         let ignored = config.ignore.iter().chain(&options.ignore).map(|id| Ok(catalogue.rule(id)?.id.clone()));
         let ignored = ignored.collect::<Result<_>>().context("cannot ignore it")?;
         let configured = config.timeout.map(options::deadline).transpose();
         let configured = configured.map_err(|why| anyhow!("{}: {why}", config.file.display()))?;
         let timeout = options.timeout.or(configured).unwrap_or(DEFAULT_TIMEOUT);
-        Ok(Self { options, config, catalogue, timeout, ignored })
+        Ok(Self { options, config, catalogue, timeout, guard, ignored })
     }
 
     /// Judges what the readers saw. `otherwise` is the verdict if nothing is wrong.
@@ -87,11 +94,13 @@ impl Session {
     }
 
     pub fn deliver(&self, report: Report, stream: Stream) -> Result<()> {
-        let workspace = std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
+        let folder = std::env::current_dir().unwrap_or_default();
+        let repository = || folder.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&folder).to_owned();
         let surroundings = Surroundings {
             style: self.style(stream),
             failing: self.failing(),
-            workspace: workspace.or_else(|| std::env::current_dir().ok()).unwrap_or_default(),
+            workspace: std::env::var_os("GITHUB_WORKSPACE").map_or_else(repository, PathBuf::from),
+            folder,
             home: std::env::home_dir().map(|home| home.display().to_string()),
             host: host_name(),
         };
@@ -124,10 +133,7 @@ impl Session {
 
     /// Writes to `--output` if there is one, and to `stream` otherwise.
     pub fn write(&self, text: &str, stream: Stream) -> Result<()> {
-        let Some(pattern) = &self.options.output else { return print(text, stream) };
-        let path = with_host_name(pattern);
-        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-        folder.and_then(|()| fs::write(&path, text)).with_context(|| format!("cannot write {}", path.display()))
+        self.options.output.as_ref().map_or_else(|| print(text, stream), |path| output::write(path, text))
     }
 }
 
@@ -146,11 +152,6 @@ pub fn print(text: &str, stream: Stream) -> Result<()> {
 /// Tells of a trouble of mldoctor's own, as opposed to a finding.
 pub fn complain(message: &str) {
     let _ = writeln!(io::stderr(), "mldoctor: {}", report::clean(message));
-}
-
-fn with_host_name(pattern: &Path) -> PathBuf {
-    let Some(text) = pattern.to_str().filter(|text| text.contains("{host}")) else { return pattern.to_owned() };
-    text.replace("{host}", &host_name().unwrap_or("unknown".to_owned()).replace(['/', '\\'], "_")).into()
 }
 
 fn is_same_file(one: &Path, other: &Path) -> bool {

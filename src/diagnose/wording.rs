@@ -12,8 +12,7 @@ pub fn fill_in(finding: &mut Finding, matched: &Match, interpreter: &Interpreter
     finding.confidence = trigger.confidence;
     finding.title = writer.prose(trigger.title.unwrap_or(rule.title), rule.line).unwrap_or(rule.id.clone());
     finding.cause = writer.prose(trigger.cause.unwrap_or(rule.cause), rule.line);
-    finding.links =
-        rule.sources.iter().filter(|source| source.starts_with("http")).map(|link| link.to_string()).collect();
+    finding.links = rule.links().map(str::to_owned).collect();
     finding.fixes = (rule.fixes.iter())
         .filter(|fix| interpreter.holds(rule, fix.line, fix.when, variables))
         .filter_map(|fix| writer.fix(fix))

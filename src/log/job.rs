@@ -11,6 +11,7 @@ pub struct Job {
     pub reading: Reading,
     pub facts: Facts,
     pub witnesses: Vec<Witness>,
+    pub is_garbled: bool,
     /// Which of torchrun's attempts each log belongs to.
     attempts: Vec<Option<u64>>,
 }
@@ -44,6 +45,7 @@ impl Job {
             }
         }
         self.attempts.push(attempt);
+        self.is_garbled |= log.is_garbled;
         self.facts.fill_from(log.facts);
         self.witnesses
             .extend(log.witnesses.into_iter().take(Self::MOST_WITNESSES.saturating_sub(self.witnesses.len())));

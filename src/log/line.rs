@@ -6,6 +6,7 @@ use super::sieve::Marks;
 use super::text::prefix::Prefixed;
 use super::text::time::clock;
 use super::text::{contains_any, cut, number, starts_with_any};
+use crate::secrets;
 
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
@@ -99,7 +100,7 @@ impl Recent {
     pub fn push(&mut self, text: &str) {
         let mut slot = if self.0.len() == Self::LINES { self.0.pop_front().unwrap_or_default() } else { String::new() };
         slot.clear();
-        slot.push_str(cut(text, Self::LONGEST));
+        slot.push_str(secrets::cut(text, Self::LONGEST));
         self.0.push_back(slot);
     }
 

@@ -1,20 +1,22 @@
 //! Takes each line that the scanner shows, and hands it to the parsers.
 
+use std::borrow::Cow;
+
 use super::events::{Event, Events, Said, What};
 use super::facts::Gatherer;
-use super::input::decode;
 use super::input::scan::Sink;
 use super::line::{Line, Recent};
 use super::native::{self, Sign};
 use super::parting::Parting;
 use super::sieve::{Marks, Sieve};
 use super::text::prefix::{Prefixed, Prefixes};
-use super::text::{ByHash, clean, console, cut, shape, unfold};
+use super::text::{ByHash, clean, console, shape, unfold};
 use super::timeline::Timeline;
 use super::traceback::frame::{Frame, Texts};
 use super::traceback::{Assembler, HEADER, Taken, cpython, raised};
 use super::vocabulary::{BANNER, FACT, RULE, TRACE};
 use crate::model::Force;
+use crate::secrets;
 
 /// How many lines are all read at the start, after a new failure, and after one seen before.
 const FIRST_LINES: u64 = 400;
@@ -35,6 +37,7 @@ pub struct Listener<'a> {
     pub timeline: Timeline,
     pub events: Events,
     pub facts: Gatherer,
+    pub is_garbled: bool,
     /// How many more lines are wanted whatever they hold.
     watch: u64,
     /// The events that still collect the lines after them.
@@ -64,7 +67,10 @@ impl Sink for Listener<'_> {
         let was_woken = !self.is_attentive();
         self.watch = self.watch.saturating_sub(1 + bytes.len() as u64 / 500);
         self.is_dull = true;
-        self.take_text(number, &clean::clean(decode::line(bytes)), true);
+        // The plain check is much the quicker, and nearly every line passes it.
+        let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+        self.is_garbled |= matches!(text, Cow::Owned(_));
+        self.take_text(number, &clean::clean(text), true);
         if self.is_dull && was_woken {
             if self.dull.len() >= MOST_DULL {
                 self.dull.clear();
@@ -94,6 +100,7 @@ impl<'a> Listener<'a> {
             timeline: Timeline::default(),
             events: Events::default(),
             facts: Gatherer::new(source),
+            is_garbled: false,
             watch: FIRST_LINES,
             followed: Vec::new(),
             crash: None,
@@ -281,7 +288,7 @@ impl<'a> Listener<'a> {
     }
 
     fn record_line(&mut self, line: &Line, sign: Sign) {
-        let text = cut(line.text.trim(), LONGEST_SAID);
+        let text = secrets::cut(line.text.trim(), LONGEST_SAID);
         let activity = self.timeline.now;
         let key = Events::key(shape(text.as_bytes()), activity);
         if matches!(sign.force, Force::Fatal | Force::Ending) || text.contains("CANCELLED") {
@@ -322,7 +329,7 @@ impl<'a> Listener<'a> {
         let events = &mut self.events;
         self.followed.retain(|key| {
             let Some(Event { what: What::Line(said), .. }) = events.get_mut(*key) else { return false };
-            said.after.push(cut(line.text, 600).to_owned());
+            said.after.push(secrets::cut(line.text, 600).to_owned());
             said.after.len() < LINES_AFTER
         });
         let Some(Event { what: What::Line(said), .. }) = self.crash.and_then(|key| events.get_mut(key)) else { return };

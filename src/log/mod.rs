@@ -44,6 +44,8 @@ pub struct Log {
     /// The line at which the latest run starts, if a failed one came before it.
     pub latest_run: Option<u64>,
     pub witnesses: Vec<Witness>,
+    /// Whether a line that was looked at is not UTF-8.
+    pub is_garbled: bool,
 }
 
 /// Reads any number of logs, one after another.
@@ -57,13 +59,18 @@ impl Reader {
         Self { sieve: vocabulary::sieve(literals) }
     }
 
-    /// Starts a log whose bytes will be pushed. `source` names it in evidence.
+    /// Starts a log whose bytes will be pushed, as UTF-8. `source` names it in evidence.
     pub fn start(&mut self, source: &str) -> Feed<'_> {
         Feed {
             source: source.to_owned(),
             scanner: Scanner::default(),
             listener: Listener::new(&mut self.sieve, source),
         }
+    }
+
+    /// What a program said last, if it may be why it gave up.
+    pub fn last_words(&self, output: &str) -> Option<String> {
+        parting::last_words(output, &self.sieve)
     }
 
     pub fn read(&mut self, source: &str, bytes: &[u8]) -> Log {
@@ -101,6 +108,14 @@ impl Feed<'_> {
         let fates = standing::judge(&events, &end);
         let observations = observe::observations(&source, lines, &events, &fates);
         let (facts, witnesses) = listener.facts.finish();
-        Log { source, observations, facts, lines, latest_run: end.latest_run, witnesses }
+        Log {
+            source,
+            observations,
+            facts,
+            lines,
+            latest_run: end.latest_run,
+            witnesses,
+            is_garbled: listener.is_garbled,
+        }
     }
 }

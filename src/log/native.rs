@@ -131,7 +131,7 @@ pub fn reports_status_one(text: &str) -> bool {
     ["code", "status"].into_iter().filter_map(status).any(|(status, _)| status == 1)
 }
 
-fn is_warning(lower: &str) -> bool {
+pub fn is_warning(lower: &str) -> bool {
     if lower.starts_with("srun: error: warning") {
         return true;
     }

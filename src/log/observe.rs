@@ -14,6 +14,7 @@ use super::traceback::frame::Frame;
 use super::traceback::{Dialect, Link, Raised, Traceback, raised};
 use crate::model::kinds::log::{Exception, Line};
 use crate::model::{Evidence, Force, Moment, Observation, Standing};
+use crate::secrets;
 
 const LONGEST_HEADLINE: usize = 160;
 
@@ -63,7 +64,7 @@ fn straighten_quotes(field: &mut Value) {
 
 fn headline(text: &str) -> String {
     let text = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim();
-    if text.len() > LONGEST_HEADLINE { format!("{}…", cut(text, LONGEST_HEADLINE)) } else { text.to_owned() }
+    if text.len() > LONGEST_HEADLINE { format!("{}…", secrets::cut(text, LONGEST_HEADLINE)) } else { text.to_owned() }
 }
 
 fn titled(raised: &Raised, message: &str) -> String {
@@ -169,12 +170,14 @@ fn quotes(raised: &Raised, innermost: Option<&Frame>, evidence: &impl Fn(u64, &s
     let (opening, further) = excerpt::of_message(&raised.message);
     let text = titled(raised, &opening);
     let mut pieces = Vec::new();
-    let limit = text.char_indices().nth(Evidence::LIMIT).map(|(at, _)| at);
+    let head = secrets::head(&text, Evidence::LIMIT);
     if !text.is_empty() {
-        pieces.push(evidence(raised.line, &text[..limit.unwrap_or(text.len())]));
+        pieces.push(evidence(raised.line, head));
     }
     // Long messages often keep the reason for last.
-    if limit.is_some() && further.is_empty() {
+    if head.len() < text.len() && further.is_empty() {
+        // The name that shows a value to be secret may come before the cut.
+        let text = secrets::mask(&text, &[]);
         let tail = text.char_indices().rev().nth(Evidence::LIMIT * 2 / 3).map_or(0, |(at, _)| at);
         pieces.push(evidence(raised.line, &format!("…{}", &text[tail..])));
     }
@@ -215,6 +218,8 @@ fn line(said: &Said, fate: &Fate, is_bare_paste: bool, evidence: Evidence) -> Ve
         };
         match raised::quoted(body) {
             Some(raise) => found.push(exception(Some(raise.name), raise.message)),
+            // Its words may be an exception's, but the program chose to go on.
+            None if said.sign.is_excused && !is_bare_paste => {}
             None => {
                 // `Cannot load the model: <message>`, or C++'s `what():  <message>`.
                 let reason = evidence

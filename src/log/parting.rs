@@ -3,10 +3,13 @@
 use super::events::{Event, Said, What};
 use super::line::Line;
 use super::native::{self, Sign};
-use super::text::cut;
+use super::sieve::Sieve;
+use super::text::clean::clean;
+use super::text::prefix::{Level, Prefixes};
 use super::timeline::Activity;
-use super::vocabulary::SUCCESS;
+use super::vocabulary::{NOISE, SUCCESS};
 use crate::model::Force;
+use crate::secrets;
 
 /// The last line that may be such a message.
 #[derive(Default)]
@@ -38,7 +41,7 @@ impl Parting {
         }
         self.forget();
         if sign.is_none() && !line.is_progress() && !line.has(SUCCESS) && !line.is_prose() && !native::is_echo(line) {
-            self.text.push_str(cut(line.text.trim(), Self::LONGEST));
+            self.text.push_str(secrets::cut(line.text.trim(), Self::LONGEST));
             (self.line, self.rank, self.activity) = (line.number, line.rank, activity);
         }
         None
@@ -58,4 +61,31 @@ impl Parting {
         };
         Event::new(What::Line(said), self.line, self.rank, None, self.activity)
     }
+}
+
+/// The line that `output` ends with, if it may say why a program gave up. Warnings and farewells are passed over.
+pub fn last_words(output: &str, sieve: &Sieve) -> Option<String> {
+    const MOST_LINES: usize = 40;
+    let mut indented = None;
+    for text in output.rsplit(['\n', '\r']).filter(|text| !text.trim().is_empty()).take(MOST_LINES) {
+        let text = clean(text.into());
+        let prefixed = Prefixes::default().split(&text);
+        let line = Line { number: 0, marks: sieve.marks(prefixed.text), prefixed };
+        let is_warning = line.level == Some(Level::Warning) || native::is_warning(&line.body.to_ascii_lowercase());
+        if is_warning || line.has(NOISE) || line.text.starts_with("wandb:") || !line.text.contains(char::is_alphabetic)
+        {
+            indented = None;
+            continue;
+        }
+        let words = secrets::cut(line.text.trim(), Parting::LONGEST);
+        // What is indented belongs to the line above it: a warning's source, or the rest of a message.
+        if line.text.starts_with([' ', '\t']) && !line.is_progress() {
+            indented = Some(indented.map_or(words.to_owned(), |below| format!("{words}\n{below}")));
+            continue;
+        }
+        let is_routine = line.is_progress() || line.has(SUCCESS) || line.level == Some(Level::Info);
+        let is_reason = !is_routine || native::sign(&line).is_some_and(|sign| sign.is_alarming && !sign.is_excused);
+        return is_reason.then(|| indented.map_or(words.to_owned(), |below| format!("{words}\n{below}")));
+    }
+    indented
 }

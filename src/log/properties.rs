@@ -100,11 +100,8 @@ proptest! {
     #![proptest_config(config(16))]
 
     #[test]
-    fn chunks_change_nothing(bytes in mutated(), sizes in prop::collection::vec(1..3000usize, 1..5), is_long: bool, is_utf16: bool) {
-        let mut bytes = [filler(if is_long { 260_000 } else { 0 }), bytes].concat();
-        if is_utf16 {
-            bytes = String::from_utf8_lossy(&bytes).encode_utf16().flat_map(u16::to_le_bytes).collect();
-        }
+    fn chunks_change_nothing(bytes in mutated(), sizes in prop::collection::vec(1..3000usize, 1..5), is_long: bool) {
+        let bytes = [filler(if is_long { 260_000 } else { 0 }), bytes].concat();
         let mut reader = Reader::new(&[]);
         let whole = format!("{:?}", reader.read("log", &bytes));
         let (mut feed, mut rest) = (reader.start("log"), bytes.as_slice());

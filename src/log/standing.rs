@@ -233,11 +233,14 @@ fn is_handled(traceback: &Traceback, event: &Event, after: Activity, to_ending: 
         || after.installs > 0
 }
 
-/// Whether the output after a death can be the program's own, rather than the job script's or the scheduler's.
+/// Whether the output after a death can be the program's own, rather than the next program's or the scheduler's.
 fn may_be_same_program(before: Activity, after: Activity) -> bool {
+    let has_metrics = after.series > 0;
     // Nothing tells how the output of a program looks if it died before it printed any.
-    let is_unheard = before.lines < 3;
-    after.series > 0 || after.familiar >= 2 || after.summaries > 1 || (is_unheard && after.summaries == 0)
+    let is_unheard = before.lines < 3 && after.summaries == 0 && !has_metrics;
+    // Two programs print the same libraries' notices, so where both print metrics, those decide.
+    let is_familiar = if before.series > 0 && has_metrics { after.familiar_progress > 0 } else { after.familiar >= 2 };
+    is_familiar || is_unheard || after.summaries > 1
 }
 
 fn line_fate(

@@ -14,7 +14,9 @@ pub struct Activity {
     pub progress: u64,
     /// Progress that carries on a series. A summary gives each metric once, and copying files is not the work.
     pub series: u64,
-    /// Lines after a failure that are like those before it.
+    /// Progress after a failure that is like the progress before it.
+    pub familiar_progress: u64,
+    /// Other lines after a failure that are like those before it.
     pub familiar: u64,
     /// Jobs that a scheduler has summed up.
     pub summaries: u64,
@@ -37,6 +39,7 @@ impl Activity {
             lines: gap(|it| it.lines),
             progress: gap(|it| it.progress),
             series: gap(|it| it.series),
+            familiar_progress: gap(|it| it.familiar_progress),
             familiar: gap(|it| it.familiar),
             summaries: gap(|it| it.summaries),
             routine: gap(|it| it.routine),
@@ -100,6 +103,8 @@ pub struct Timeline {
     bar_count: u64,
     /// The value of `now.lines` when each shape was first seen.
     shapes: ByHash<u64>,
+    /// The same for progress.
+    progress_shapes: ByHash<u64>,
 }
 
 impl Timeline {
@@ -127,10 +132,18 @@ impl Timeline {
         // A bar is drawn once more as its process dies, and starts again from nothing in the next run.
         let count = after(bar, "| ").and_then(number).map_or(0, |(count, _)| count);
         let has_advanced = count > std::mem::replace(&mut self.bar_count, count);
-        self.note_progress(bar, has_advanced);
+        // The rest of a bar changes as it fills.
+        let title = bar.split(|c: char| c.is_ascii_digit()).next().unwrap_or_default().trim();
+        self.note_progress(bar, hash(title), has_advanced);
     }
 
-    fn note_progress(&mut self, text: &str, may_resume: bool) {
+    fn note_progress(&mut self, text: &str, shape: u64, may_resume: bool) {
+        if self.progress_shapes.len() < Self::MOST_SHAPES {
+            self.progress_shapes.entry(shape).or_insert(self.now.lines);
+        }
+        let is_familiar =
+            self.failed_at.is_some_and(|at| self.progress_shapes.get(&shape).is_some_and(|&seen| seen < at));
+        self.now.familiar_progress += u64::from(is_familiar);
         let label = hash(first_word(text));
         let since_failure =
             self.failed_at.map(|at| self.now.lines - at).filter(|&lines| lines <= self.progress_in_a_row.min(2));
@@ -175,7 +188,7 @@ impl Timeline {
             self.succeeded_at = Some(self.now.lines);
         }
         if is_progress {
-            self.note_progress(text, true);
+            self.note_progress(text, shape, true);
             return starts_run;
         }
         self.now.lines += 1;

@@ -46,6 +46,19 @@ impl Encoding {
         DecodeReaderBytesBuilder::new().encoding(Some(self.0)).bom_override(true).strip_bom(true).build(input)
     }
 
+    /// The same for a reader that looks at few of its lines: UTF-8 goes through unchecked, and so without a copy.
+    pub fn stream<R: Read>(self, input: R) -> impl Read + use<R> {
+        let other = Some(self.0).filter(|encoding| *encoding != encoding_rs::UTF_8);
+        let mut builder = DecodeReaderBytesBuilder::new();
+        builder.encoding(other).utf8_passthru(other.is_none()).bom_override(true).strip_bom(true).build(input)
+    }
+
+    /// Whether text that starts with `head` is read as UTF-16.
+    pub fn is_utf16(self, head: &[u8]) -> bool {
+        let encoding = encoding_rs::Encoding::for_bom(head).map_or(self.0, |(marked, _)| marked);
+        [encoding_rs::UTF_16LE, encoding_rs::UTF_16BE].contains(&encoding)
+    }
+
     /// The text, with `\n` at the end of each line.
     pub fn decode(self, bytes: &[u8]) -> String {
         let mut text = String::with_capacity(bytes.len());

@@ -27,6 +27,11 @@ const STACK_SIZE: usize = 64 << 20;
 
 static WORKING_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
 
+/// Whether `path` is a file of a kind that is examined here.
+pub fn knows(path: &Path) -> bool {
+    sniff::kind(path).is_ok_and(|kind| kind.is_some())
+}
+
 /// A row of the table of objects that pickle refuses.
 #[derive(Clone)]
 pub struct Unpicklable {

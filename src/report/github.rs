@@ -1,15 +1,15 @@
 //! Workflow commands that make GitHub Actions annotate the right lines.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
-use super::{Style, text, words};
+use super::{Style, Surroundings, text, words};
 use crate::model::{Finding, Report, Severity};
 
-pub fn render(report: &Report, workspace: &Path) -> String {
+pub fn render(report: &Report, surroundings: &Surroundings) -> String {
     let mut prose = text::overview(report, Style::PLAIN);
     prose.extend(report.skipped.iter().map(|it| format!("skipped {}: {}\n", it.what, it.why)));
     let mut page: String = prose.lines().map(inert).collect();
-    page.extend(report.findings.iter().map(|finding| annotation(finding, workspace)));
+    page.extend(report.findings.iter().map(|finding| annotation(finding, surroundings)));
     page + &words::verdict(report) + "\n"
 }
 
@@ -18,18 +18,32 @@ fn inert(line: &str) -> String {
     format!("| {}\n", line.replace("##[", "## ["))
 }
 
-fn annotation(finding: &Finding, workspace: &Path) -> String {
+fn annotation(finding: &Finding, surroundings: &Surroundings) -> String {
     let level = if finding.severity == Severity::Info { "notice" } else { finding.severity.name() };
     let mut properties = Vec::new();
     if let Some((file, line)) = place(finding) {
-        let file =
-            Path::new(file).strip_prefix(workspace).map_or(file.into(), Path::to_string_lossy).replace('\\', "/");
+        let file = from_workspace(Path::new(file), surroundings).to_string_lossy().replace('\\', "/");
         properties.push(format!("file={}", escape_property(file.trim_start_matches("./"))));
         properties.extend(line.map(|line| format!("line={line}")));
     }
     properties.push(format!("title={}", escape_property(finding.rule.as_deref().unwrap_or("mldoctor"))));
     let message = text::finding(finding, None, Style::PLAIN);
     format!("::{level} {}::{}\n", properties.join(","), escape(message.trim_end()).replace("##[", "## ["))
+}
+
+/// GitHub takes paths from the workspace's root, wherever the step ran.
+fn from_workspace(file: &Path, Surroundings { workspace, folder, .. }: &Surroundings) -> PathBuf {
+    // A log's paths are relative to where its program ran, which may have been the root.
+    let is_from_root = !folder.join(file).exists() && workspace.join(file).exists();
+    let mut whole = PathBuf::new();
+    for part in if is_from_root { workspace } else { folder }.join(file).components() {
+        if part != Component::ParentDir || !whole.pop() {
+            whole.push(part);
+        }
+    }
+    let within = |whole: &Path, root: &Path| Some(whole.strip_prefix(root).ok()?.to_owned());
+    let through_links = || within(&whole.canonicalize().unwrap_or(whole.clone()), &workspace.canonicalize().ok()?);
+    within(&whole, workspace).or_else(through_links).unwrap_or(file.to_owned())
 }
 
 /// The user's own code if it is known, and otherwise the line of the log.

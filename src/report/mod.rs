@@ -41,13 +41,15 @@ pub struct Surroundings {
     pub failing: Option<Severity>,
     /// The folder that annotations' paths are relative to.
     pub workspace: PathBuf,
+    /// The folder that the report's own paths are relative to.
+    pub folder: PathBuf,
     /// This user's home folder and this machine's name, to be masked in Markdown.
     pub home: Option<String>,
     pub host: Option<String>,
 }
 
 pub fn render(report: Report, format: Format, surroundings: &Surroundings) -> Result<String> {
-    let mut report = redact::everywhere(&report, clean)?;
+    let mut report = redact::report(&report)?;
     for evidence in report.findings.iter_mut().flat_map(|finding| &mut finding.evidence) {
         evidence.text = words::shorten(&evidence.text, Evidence::LIMIT);
     }
@@ -55,9 +57,27 @@ pub fn render(report: Report, format: Format, surroundings: &Surroundings) -> Re
         Format::Text => text::render(&report, surroundings.style),
         Format::Json => json(&report)?,
         Format::Markdown => markdown::render(&anonymise::anonymise(&report, surroundings)?),
-        Format::Github => github::render(&report, &surroundings.workspace),
+        Format::Github => github::render(&report, surroundings),
         Format::Junit => junit::render(&report, surroundings.failing),
     })
+}
+
+/// Whether `text` is a report that mldoctor wrote, in any format.
+pub fn is_report(text: &str) -> bool {
+    let is_json = text.starts_with("{\n  \"schema\": ") && text.contains("\n  \"verdict\": ");
+    let is_junit = text.lines().nth(1).is_some_and(|line| line.starts_with("<testsuites name=\"mldoctor\""));
+    // Text and annotations end with the verdict, which may be wrapped and coloured.
+    let is_verdict = |line: &str| {
+        let line = clean(line);
+        let is_count = |part: &str| {
+            part.split_once(' ').is_some_and(|(count, noun)| {
+                count.parse::<u32>().is_ok() && ["error", "warning"].contains(&noun.trim_end_matches('s'))
+            })
+        };
+        ["No problems", "No failure", "No verdict"].iter().any(|start| line.starts_with(start))
+            || line.split([',', ';', '.']).next().is_some_and(is_count)
+    };
+    is_json || is_junit || text.starts_with("# mldoctor ") || text.lines().rev().take(3).any(is_verdict)
 }
 
 pub fn json(value: &impl Serialize) -> Result<String> {

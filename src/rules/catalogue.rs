@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::rule::{Example, Rule};
+use super::rule::{Example, Rule, RuleError};
 use super::table::Table;
-use super::{parse, validate};
+use super::{links, parse, validate};
 use crate::os::config_text;
 
 const RULES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.bin"));
@@ -25,6 +25,8 @@ pub struct Catalogue {
     built_in: usize,
     added_examples: Vec<Example>,
     tables: Tables,
+    /// The rule files and tables that were added.
+    files: Vec<PathBuf>,
 }
 
 impl Catalogue {
@@ -37,7 +39,7 @@ impl Catalogue {
     pub fn without_rules() -> Self {
         let tables =
             TABLES.iter().map(|&(name, text, is_sorted)| (name.to_owned(), Table::built_in(text, is_sorted))).collect();
-        Self { rules: Vec::new(), built_in: 0, added_examples: Vec::new(), tables: Arc::new(tables) }
+        Self { rules: Vec::new(), built_in: 0, added_examples: Vec::new(), tables: Arc::new(tables), files: Vec::new() }
     }
 
     /// Adds rule files, or folders of them. `functions` are the names that their expressions may call.
@@ -57,6 +59,7 @@ impl Catalogue {
 
     fn add_file(&mut self, path: &Path) -> Result<()> {
         let parsed = parse::parse(&path.display().to_string(), &config_text::read(path, "rule file")?)?;
+        self.files.push(path.to_owned());
         self.rules.extend(parsed.rules);
         self.added_examples.extend(parsed.examples);
         Ok(())
@@ -66,6 +69,7 @@ impl Catalogue {
         for path in if folder.is_dir() { files_in(folder, "tsv")? } else { Vec::new() } {
             let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             Arc::make_mut(&mut self.tables).insert(name, Table::new(config_text::read(&path, "table")?));
+            self.files.push(path);
         }
         Ok(())
     }
@@ -79,6 +83,15 @@ impl Catalogue {
         let errors: Vec<_> = validate::validate(&self.rules, from, functions).iter().map(ToString::to_string).collect();
         ensure!(errors.is_empty(), "{}", errors.join("\n"));
         Ok(())
+    }
+
+    /// The added rules' sources that are meant as addresses and are none. Such a rule works, without that link.
+    pub fn broken_links(&self) -> impl Iterator<Item = RuleError> {
+        self.rules[self.built_in..].iter().flat_map(links::broken)
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     pub fn rules(&self) -> &[Rule] {

@@ -53,6 +53,35 @@ fn no_format_shows_a_secret_or_a_control_code() {
 }
 
 #[test]
+fn annotations_start_at_the_workspace_wherever_the_step_runs() {
+    let sandbox = Sandbox::new();
+    let script = sandbox.write("jobs/vision/train.py", "");
+    for (written, annotated) in [
+        ("train.py", "jobs/vision/train.py"),
+        ("../shared/data.py", "jobs/shared/data.py"),
+        ("jobs/vision/train.py", "jobs/vision/train.py"),
+        (script.to_str().unwrap(), "jobs/vision/train.py"),
+    ] {
+        let log = format!("Traceback (most recent call last):\n  File \"{written}\", line 3, in f\nOddError: x\n");
+        let mut command = sandbox.command(&["explain", "--no-host", "--format", "github"]);
+        command.current_dir(script.parent().unwrap()).env("GITHUB_WORKSPACE", sandbox.path());
+        let page = Outcome::of(&mut command, log.as_bytes()).stdout;
+        assert!(page.starts_with(&format!("::error file={annotated},line=3,")), "{page}");
+    }
+}
+
+#[test]
+fn only_a_valid_address_is_a_link() {
+    let sandbox = Sandbox::new();
+    let sources = r#"sources = ["https://example.com/a", "https://example.com/b: notes.md", "httpx 0.28: _client.py"]"#;
+    sandbox.write("team.toml", RULE.replace("[[rule.trigger]]", &format!("{sources}\n[[rule.trigger]]")));
+    let args = ["explain", "--no-host", "--rules", "team.toml", "--format", "json"];
+    let outcome = sandbox.pipe(&args, "ValueError: bad shard 7");
+    assert_eq!(outcome.json()["findings"][0]["links"], serde_json::json!(["https://example.com/a"]));
+    assert!(outcome.stderr.contains("notes.md` is no valid address") && !outcome.stderr.contains("httpx"));
+}
+
+#[test]
 fn markdown_names_no_person_and_no_machine() {
     for file in ["/home/someone/train.py", "/mnt/nfs/home/someone/train.py", r"C:\Users\someone else\train.py"] {
         let page = explain("markdown", file, "bad shard on host gpu-node17 (10.1.2.3)").stdout;

@@ -19,6 +19,7 @@ const LAYERS: &[&str] = &[
     "preflight",
     "python",
     "os",
+    "secrets",
     "model",
 ];
 

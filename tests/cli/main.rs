@@ -9,10 +9,12 @@ mod host;
 mod imports;
 mod layers;
 mod nvml;
+mod output;
 mod plan;
 mod policy;
 mod rules;
 mod run;
+mod secrets;
 mod support;
 // The verdicts were recorded on Linux, where links and backslashes are not as on Windows.
 #[cfg(target_os = "linux")]

@@ -11,8 +11,16 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
-const STEERING_VARIABLES: &[&str] =
-    &["VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "CUDA_VISIBLE_DEVICES", "CUDA_HOME", "SLURMD_NODENAME", "NO_COLOR"];
+const STEERING_VARIABLES: &[&str] = &[
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    "PYTHONPATH",
+    "CUDA_VISIBLE_DEVICES",
+    "CUDA_HOME",
+    "SLURMD_NODENAME",
+    "NO_COLOR",
+    "GITHUB_WORKSPACE",
+];
 
 pub struct Sandbox(TempDir);
 

@@ -39,6 +39,7 @@ pub struct Args {
 }
 
 pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
+    session.guard.spare_folders(&args.paths)?;
     let requirements = requirements(args, session)?;
     let (facts, mut reading) = host::examine(session)?;
     reading.observations.extend(requirement::observe(&requirements, &facts));

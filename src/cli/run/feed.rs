@@ -4,10 +4,21 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::tails::Tails;
+use crate::os::text::Encoding;
+
 /// How far the analysis may lag.
 const MOST_BYTES: usize = 4 << 20;
 /// How long it then has to make room, before what it has not read is dropped.
 const PATIENCE: Duration = Duration::from_millis(100);
+
+/// Where the job's streams go, besides to ours.
+#[derive(Clone)]
+pub struct Tap {
+    pub feed: Feed,
+    pub tails: Tails,
+    pub encoding: Encoding,
+}
 
 #[derive(Clone, Default)]
 pub struct Feed(Arc<(Mutex<Queue>, Condvar)>);

@@ -1,12 +1,13 @@
 //! Copies one of the job's streams to ours as it comes, and its lines to the analysis.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::feed::Feed;
+use super::feed::{Feed, Tap};
+use crate::cli::session::Stream;
 
 const CHUNK: usize = 64 << 10;
 /// More than a pipe or a terminal can hold when the job ends.
@@ -33,15 +34,15 @@ struct State {
 }
 
 impl Relay {
-    pub fn start(from: File, to: File, feed: &Feed) -> Self {
+    pub fn start(from: File, to: File, stream: Stream, tap: &Tap) -> Self {
         let ends = Arc::new((from, to));
         let state = Arc::new(Mutex::new(State { ends: Some(Arc::clone(&ends)), ..State::default() }));
-        let (shared, copy) = (Arc::clone(&state), feed.clone());
+        let (shared, copy) = (Arc::clone(&state), tap.clone());
         let thread = thread::spawn(move || {
-            relay(&ends.0, &ends.1, &shared, &copy);
+            relay(Tee { from: &ends.0, to: &ends.1, state: &shared, is_over: false }, stream, &copy);
             lock(&shared).ends = None;
         });
-        Self { thread, state, feed: feed.clone() }
+        Self { thread, state, feed: tap.feed.clone() }
     }
 
     /// Returns once all that the job wrote is delivered, however slow our reader is. Gives the error that lost any.
@@ -68,30 +69,53 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn relay(mut from: &File, to: &File, state: &Mutex<State>, feed: &Feed) {
-    let mut buffer = vec![0; CHUNK];
-    loop {
-        lock(state).is_waiting = true;
-        let chunk = match from.read(&mut buffer) {
-            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-            // A terminal ends with an error.
-            Ok(0) | Err(_) => return,
-            Ok(length) => &buffer[..length],
-        };
-        lock(state).is_waiting = false;
-        match write(to, chunk) {
-            // Closing our end lets the job find the broken pipe, as it would without us.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => return,
-            Err(error) => lock(state).lost = Some(error),
-            Ok(()) => {}
+/// Reads the job's stream, and writes the very bytes to ours before they are decoded.
+struct Tee<'a> {
+    from: &'a File,
+    to: &'a File,
+    state: &'a Mutex<State>,
+    is_over: bool,
+}
+
+impl Read for Tee<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while !self.is_over {
+            lock(self.state).is_waiting = true;
+            let chunk = match self.from.read(buffer) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                // A terminal ends with an error.
+                Ok(0) | Err(_) => break,
+                Ok(length) => &buffer[..length],
+            };
+            lock(self.state).is_waiting = false;
+            match write(self.to, chunk) {
+                // Closing our end lets the job find the broken pipe, as it would without us.
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => break,
+                Err(error) => lock(self.state).lost = Some(error),
+                Ok(()) => {}
+            }
+            lock(self.state).copied += chunk.len() as u64;
+            return Ok(chunk.len());
         }
+        self.is_over = true;
+        Ok(0)
+    }
+}
+
+fn relay(tee: Tee, stream: Stream, tap: &Tap) {
+    let mut buffer = vec![0; CHUNK];
+    let state = tee.state;
+    // The decoder first asks for three bytes, which must not part the job's first write in two.
+    let mut text = tap.encoding.stream(BufReader::with_capacity(CHUNK, tee));
+    while let Ok(length @ 1..) = text.read(&mut buffer) {
+        let chunk = &buffer[..length];
+        tap.tails.push(stream, chunk);
         let mut state = lock(state);
-        state.copied += chunk.len() as u64;
         let is_long = state.line.len() >= CHUNK;
         let end = memchr::memrchr(b'\n', chunk).map(|at| at + 1).or(is_long.then_some(chunk.len()));
         state.line.extend_from_slice(&chunk[..end.unwrap_or(chunk.len())]);
         if let Some(end) = end {
-            feed.push(std::mem::replace(&mut state.line, chunk[end..].to_vec()));
+            tap.feed.push(std::mem::replace(&mut state.line, chunk[end..].to_vec()));
         }
     }
 }

@@ -10,10 +10,11 @@ use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
 use std::time::Instant;
 use std::{mem, ptr};
 
-use super::feed::Feed;
+use super::feed::Tap;
 use super::relay::Relay;
 use super::signals::Signals;
 use super::{Ending, Stop};
+use crate::cli::session::Stream;
 use crate::os::status::signal_name;
 
 pub struct Job {
@@ -25,15 +26,15 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn prepare(program: &OsString, arguments: &[OsString], feed: &Feed) -> io::Result<Self> {
+    pub fn prepare(program: &OsString, arguments: &[OsString], tap: &Tap) -> io::Result<Self> {
         let mut job = Self { command: None, signals: Signals::catch()?, terminals: Vec::new(), relays: Vec::new() };
         let out = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         let err = File::from(io::stderr().as_fd().try_clone_to_owned()?);
         let identity = |file: &File| file.metadata().map(|it| (it.dev(), it.ino()));
         // One channel keeps the order of what goes to one place.
         let are_one = identity(&out)? == identity(&err)?;
-        let stdout = job.channel(out, feed)?;
-        let stderr = if are_one { stdout.try_clone()? } else { job.channel(err, feed)? };
+        let stdout = job.channel(out, Stream::Output, tap)?;
+        let stderr = if are_one { stdout.try_clone()? } else { job.channel(err, Stream::Error, tap)? };
         let mut command = Command::new(program);
         command.args(arguments).stdout(stdout).stderr(stderr);
         // SAFETY: the hook makes one async-signal-safe call.
@@ -42,7 +43,7 @@ impl Job {
         Ok(job)
     }
 
-    fn channel(&mut self, ours: File, feed: &Feed) -> io::Result<OwnedFd> {
+    fn channel(&mut self, ours: File, stream: Stream, tap: &Tap) -> io::Result<OwnedFd> {
         let (reader, writer) = match ours.is_terminal().then(|| open_terminal(&ours).ok()).flatten() {
             Some((master, slave)) => {
                 self.terminals.push((master.try_clone()?.into(), ours.try_clone()?));
@@ -50,7 +51,7 @@ impl Job {
             }
             None => io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?,
         };
-        self.relays.push(Relay::start(reader.into(), ours, feed));
+        self.relays.push(Relay::start(reader.into(), ours, stream, tap));
         Ok(writer)
     }
 

@@ -14,9 +14,10 @@ use windows_sys::Win32::System::Console::{
     CONSOLE_SCREEN_BUFFER_INFO, COORD, GetConsoleScreenBufferInfo, ReadConsoleOutputCharacterW, SetConsoleCtrlHandler,
 };
 
-use super::feed::Feed;
+use super::feed::Tap;
 use super::relay::Relay;
 use super::{Ending, Stop};
+use crate::cli::session::Stream;
 use crate::os::search;
 
 /// How much of the console's last text marks where the job's output starts.
@@ -28,25 +29,25 @@ pub struct Job {
     command: Option<Command>,
     /// The console, and the text that it ended with before the job.
     console: Option<(OwnedHandle, String)>,
-    feed: Feed,
+    tap: Tap,
     pub relays: Vec<Relay>,
 }
 
 impl Job {
-    pub fn prepare(program: &OsString, arguments: &[OsString], feed: &Feed) -> io::Result<Self> {
-        let mut job = Self { command: None, console: None, feed: feed.clone(), relays: Vec::new() };
+    pub fn prepare(program: &OsString, arguments: &[OsString], tap: &Tap) -> io::Result<Self> {
+        let mut job = Self { command: None, console: None, tap: tap.clone(), relays: Vec::new() };
         let mut command = Command::new(locate(program));
         command
             .args(arguments)
-            .stdout(job.channel(io::stdout().as_handle())?)
-            .stderr(job.channel(io::stderr().as_handle())?);
+            .stdout(job.channel(io::stdout().as_handle(), Stream::Output)?)
+            .stderr(job.channel(io::stderr().as_handle(), Stream::Error)?);
         job.command = Some(command);
         // SAFETY: the handler lives as long as the program.
         unsafe { SetConsoleCtrlHandler(Some(on_interrupt), 1) };
         Ok(job)
     }
 
-    fn channel(&mut self, ours: BorrowedHandle) -> io::Result<Stdio> {
+    fn channel(&mut self, ours: BorrowedHandle, stream: Stream) -> io::Result<Stdio> {
         let ours = ours.try_clone_to_owned()?;
         if let Some(text) = console_text(&ours) {
             let text = text.trim_end();
@@ -55,7 +56,7 @@ impl Job {
             return Ok(Stdio::inherit());
         }
         let (reader, writer) = io::pipe()?;
-        self.relays.push(Relay::start(File::from(OwnedHandle::from(reader)), ours.into(), &self.feed));
+        self.relays.push(Relay::start(File::from(OwnedHandle::from(reader)), ours.into(), stream, &self.tap));
         Ok(writer.into())
     }
 
@@ -71,7 +72,9 @@ impl Job {
         if let Some((console, landmark)) = self.console.as_ref().filter(|_| !status.success()) {
             let text = console_text(console).unwrap_or_default();
             let since = text.rsplit_once(landmark.as_str()).filter(|_| !landmark.is_empty()).map(|(_, since)| since);
-            self.feed.push(since.unwrap_or(&text).into());
+            let text = since.unwrap_or(&text);
+            self.tap.tails.push(Stream::Error, text.as_bytes());
+            self.tap.feed.push(text.into());
         }
         let interrupted = INTERRUPTED.lock().ok().and_then(|at| *at);
         Ok(Ending { status, stop: interrupted.map(|at| (Stop::Keyboard, at)) })

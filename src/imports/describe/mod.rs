@@ -171,7 +171,7 @@ impl Case<'_> {
 fn line_of(frame: &Frame) -> Option<(u64, String)> {
     let text = frame.module.text()?;
     let number = text.get(..frame.at)?.matches('\n').count();
-    Some((number as u64 + 1, text.lines().nth(number)?.trim().chars().take(200).collect()))
+    Some((number as u64 + 1, crate::secrets::head(text.lines().nth(number)?.trim(), 200).to_owned()))
 }
 
 /// A path from its site folder, if it is in one.

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
-use super::{decode, notebook};
+use super::notebook;
+use crate::log::text::console::Unwrapped;
 use crate::log::{Log, Reader};
+use crate::os::text::Encoding;
 
 const HEAD: u64 = 4096;
 
@@ -25,11 +27,17 @@ impl From<String> for Failure {
 
 impl Reader {
     /// Reads plain text, gzip or a notebook, whatever `source` is called.
-    pub fn read_from(&mut self, source: &str, input: &mut dyn Read) -> Result<Log, Failure> {
-        self.read_layer(source, input, false)
+    pub fn read_from(&mut self, source: &str, input: &mut dyn Read, encoding: Encoding) -> Result<Log, Failure> {
+        self.read_layer(source, input, encoding, false)
     }
 
-    fn read_layer(&mut self, source: &str, input: &mut dyn Read, is_unpacked: bool) -> Result<Log, Failure> {
+    fn read_layer(
+        &mut self,
+        source: &str,
+        input: &mut dyn Read,
+        encoding: Encoding,
+        is_unpacked: bool,
+    ) -> Result<Log, Failure> {
         let trouble = |error: io::Error| match error.kind() {
             ErrorKind::UnexpectedEof if is_unpacked => {
                 format!("{source} is a gzip file that is cut short; copy it again, or wait until it is written")
@@ -42,22 +50,30 @@ impl Reader {
         let mut head = Vec::new();
         let mut error = (&mut *input).take(HEAD).read_to_end(&mut head).err();
         if head.starts_with(&[0x1f, 0x8b]) && !is_unpacked {
-            return self.read_layer(source, &mut MultiGzDecoder::new(head.as_slice().chain(input)), true);
+            return self.read_layer(source, &mut MultiGzDecoder::new(head.as_slice().chain(input)), encoding, true);
         }
-        if let Some(refusal) = refusal(&head) {
+        let start = encoding.decode(&head);
+        if let Some(refusal) = refusal(&head, &start) {
             return Err(format!("{source} {refusal}").into());
         }
-        if notebook::is_notebook(source, &head) {
-            return Ok(notebook::read(self, source, head.as_slice().chain(input))?);
-        }
-        let mut feed = self.start(source);
-        feed.push(&head);
-        let mut input = input;
         // After the end of input, a terminal would wait for more.
-        while error.is_none() && head.len() as u64 == HEAD {
+        let has_more = error.is_none() && head.len() as u64 == HEAD;
+        let input = head.as_slice().chain(input.take(if has_more { u64::MAX } else { 0 }));
+        if notebook::is_notebook(source, start.as_bytes()) {
+            return Ok(notebook::read(self, source, input)?);
+        }
+        let text = encoding.stream(input);
+        // Windows PowerShell is what writes logs in UTF-16.
+        let mut input: Box<dyn Read> =
+            if encoding.is_utf16(&head) { Box::new(Unwrapped::new(text)) } else { Box::new(text) };
+        let mut feed = self.start(source);
+        loop {
             match feed.pull(&mut input) {
                 Ok(0) => break,
-                Err(failed) if failed.kind() != ErrorKind::Interrupted => error = Some(failed),
+                Err(failed) if failed.kind() != ErrorKind::Interrupted => {
+                    error = Some(failed);
+                    break;
+                }
                 _ => {}
             }
         }
@@ -70,7 +86,7 @@ impl Reader {
 }
 
 /// What the file is instead of a log, and what to do.
-fn refusal(head: &[u8]) -> Option<&'static str> {
+fn refusal(head: &[u8], text: &str) -> Option<&'static str> {
     const MODEL: &str = "is a checkpoint or data file, not a log; `mldoctor check` examines such files";
     const PACKED: &str = "is compressed in a way that mldoctor does not read; unpack it into a pipe, as in `zstdcat FILE | mldoctor explain`";
     const KINDS: &[(&[u8], &str)] = &[
@@ -93,13 +109,13 @@ fn refusal(head: &[u8]) -> Option<&'static str> {
     }
     let is_pickle = matches!(head, [0x80, 2..=5, ..]);
     let is_safetensors = matches!(head, [_, _, _, _, 0, 0, 0, 0, b'{', ..]);
-    let is_odd = |byte: &&u8| matches!(**byte, 1..=6 | 14..=26 | 28..=31);
+    let is_odd = |byte: &u8| matches!(*byte, 1..=6 | 14..=26 | 28..=31);
     if is_pickle || is_safetensors {
         Some(MODEL)
     } else if head.get(257..262) == Some(b"ustar") {
         Some("is a tar archive; unpack it, and give the folder")
     } else {
-        let is_binary = decode::utf16(head).is_none() && head.iter().filter(is_odd).count() > 8 + head.len() / 32;
+        let is_binary = text.bytes().filter(is_odd).count() > 8 + head.len() / 32;
         is_binary.then_some("is a binary file, not a log; give `explain` the text that the run printed")
     }
 }

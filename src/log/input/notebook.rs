@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::log::{Log, Reader};
 use crate::model::{Fact, Force, Standing};
+use crate::os::text::Encoding;
 
 /// Images and other rich outputs are passed over, so this bounds only the file.
 const LARGEST: u64 = 1 << 30;
@@ -58,10 +59,7 @@ pub fn is_notebook(source: &str, head: &[u8]) -> bool {
 
 /// Each cell's output is a log of its own. The lowest cell that failed decides.
 pub fn read(reader: &mut Reader, source: &str, input: impl Read) -> Result<Log, String> {
-    let mut input = BufReader::new(input.take(LARGEST));
-    if std::io::BufRead::fill_buf(&mut input).is_ok_and(|head| head.starts_with(b"\xef\xbb\xbf")) {
-        std::io::BufRead::consume(&mut input, 3);
-    }
+    let input = BufReader::new(Encoding::default().reader(input.take(LARGEST)));
     let notebook: Notebook = serde_json::from_reader(input).map_err(|error| {
         format!(
             "{source} is not a whole notebook of at most 1 GiB ({error}); save it again, or paste the cell's output"

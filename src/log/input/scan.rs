@@ -2,9 +2,7 @@
 
 use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
-use super::decode::{self, Transcoder};
 use crate::log::sieve::Sieve;
-use crate::log::text::console::Unwrapper;
 
 /// Input is scanned in blocks of this size however it arrives, so chunking cannot change a result.
 const BLOCK: usize = 256 << 10;
@@ -39,18 +37,9 @@ pub struct Scanner {
     /// Skipped bytes that have left the buffer and are not yet reported.
     forgotten: u64,
     blocks: u64,
-    encoding: Encoding,
     ends_in_line: bool,
     /// Whether carriage returns stand for line feeds. The first block decides.
     ends_lines_with_returns: Option<bool>,
-}
-
-#[derive(Default)]
-enum Encoding {
-    #[default]
-    Undecided,
-    Bytes,
-    Utf16(Box<(Transcoder, Unwrapper)>),
 }
 
 impl Scanner {
@@ -66,23 +55,14 @@ impl Scanner {
     }
 
     pub fn advance(&mut self, count: usize, sink: &mut impl Sink) {
-        if let Encoding::Utf16(stages) = &mut self.encoding {
-            let text = stages.1.push(&stages.0.convert(&self.buffer[self.filled..self.filled + count]));
-            return self.append(text.as_bytes(), sink);
-        }
         self.filled += count;
-        if self.filled - self.unscanned == BLOCK && !self.decide_encoding(sink) {
+        if self.filled - self.unscanned == BLOCK {
             self.scan_block(sink);
         }
     }
 
     /// Gives the number of lines.
     pub fn finish(mut self, sink: &mut impl Sink) -> u64 {
-        self.decide_encoding(sink);
-        if let Encoding::Utf16(stages) = &mut self.encoding {
-            let text = stages.1.finish();
-            self.append(text.as_bytes(), sink);
-        }
         self.drop_nuls();
         self.replace_returns();
         self.scan(self.filled, sink);
@@ -90,35 +70,7 @@ impl Scanner {
         self.lines + u64::from(self.ends_in_line)
     }
 
-    /// Whether the bytes so far turned out to be UTF-16, and have been taken again as such.
-    fn decide_encoding(&mut self, sink: &mut impl Sink) -> bool {
-        if !matches!(self.encoding, Encoding::Undecided) {
-            return false;
-        }
-        self.encoding = Encoding::Bytes;
-        let Some(encoding) = decode::utf16(&self.buffer[..self.filled]) else { return false };
-        let mut transcoder = Transcoder::new(encoding);
-        let head = transcoder.convert(&self.buffer[..std::mem::take(&mut self.filled)]);
-        let mut unwrapper = Unwrapper::fitted_to(&head);
-        self.append(unwrapper.push(&head).as_bytes(), sink);
-        self.encoding = Encoding::Utf16(Box::new((transcoder, unwrapper)));
-        true
-    }
-
-    fn append(&mut self, mut text: &[u8], sink: &mut impl Sink) {
-        while !text.is_empty() {
-            let space = self.space();
-            let count = space.len().min(text.len());
-            space[..count].copy_from_slice(&text[..count]);
-            text = &text[count..];
-            self.filled += count;
-            if self.filled - self.unscanned == BLOCK {
-                self.scan_block(sink);
-            }
-        }
-    }
-
-    /// This also makes ASCII of any UTF-16 that was appended to a file of another encoding.
+    /// This also makes ASCII of any UTF-16 that has no mark, or was appended to a file of another encoding.
     fn drop_nuls(&mut self) {
         let Some(first) = memchr(0, &self.buffer[self.unscanned..self.filled]) else { return };
         let mut kept = self.unscanned + first;
@@ -225,7 +177,7 @@ fn ends_lines_with_returns(head: &[u8]) -> bool {
 /// Where the line around `at` begins, or a little before `at` if the line is too long to read whole.
 fn line_start(text: &[u8], at: usize) -> usize {
     let start = memrchr2(b'\n', b'\r', &text[..at]).map_or(0, |end| end + 1);
-    if at - start > LONGEST_LINE / 2 { at - 200 } else { start }
+    if at - start > LONGEST_LINE / 2 { word_start(text, at - 200) } else { start }
 }
 
 /// The first line, and its length with its ending. A progress bar's carriage return ends one too.
@@ -242,5 +194,12 @@ fn first_line(text: &[u8]) -> (&[u8], usize) {
 /// Where to cut an overlong line: before the traceback that starts near its end, if one does.
 fn break_point(text: &[u8]) -> usize {
     let tail = text.len().saturating_sub(HISTORY).max(1);
-    memchr::memmem::find(&text[tail..], b"Trace").map_or(text.len() - 256.min(text.len() - 1), |at| tail + at)
+    memchr::memmem::find(&text[tail..], b"Trace")
+        .map_or_else(|| word_start(text, text.len() - 256.min(text.len() - 1)), |at| tail + at)
+}
+
+/// A little before `at`, so that neither a character nor a secret is cut in two.
+fn word_start(text: &[u8], at: usize) -> usize {
+    let from = at.saturating_sub(HISTORY);
+    memrchr2(b' ', b',', &text[from..at]).map_or(at, |gap| from + gap + 1)
 }

@@ -8,7 +8,7 @@ use super::number;
 
 pub fn clean(line: Cow<'_, str>) -> Cow<'_, str> {
     let mut line = line;
-    // 0xc2, 0xe2 and 0xef begin no-break spaces, curly quotes and byte-order marks.
+    // 0xc2, 0xe2 and 0xef begin no-break spaces, curly quotes and characters of no width.
     let is_odd = |byte: u8| (byte < b' ' && byte != b'\t') | matches!(byte, 0x7f | 0xc2 | 0xe2 | 0xef);
     if line.bytes().fold(false, |any, byte| any | is_odd(byte)) || has_bare_colour(&line) {
         line = without_controls(&line).into();
@@ -47,7 +47,9 @@ fn without_controls(line: &str) -> String {
         rest = &rest[first.len_utf8()..];
         match first {
             '\x1b' => rest = after_escape(rest),
-            '\u{fffd}' | '␛' | '←' if rest.starts_with('[') => rest = after_escape(rest),
+            '␛' | '←' if rest.starts_with('[') => rest = after_escape(rest),
+            // It may as well be the end of a word in a legacy code page.
+            '\u{fffd}' if let Some(after) = rest.strip_prefix('[').and_then(after_colour) => rest = after,
             '[' if is_coloured && let Some(after) = after_colour(rest) => {
                 clean.truncate(
                     ["^[", "\\x1b", "\\033", "\\u001b", "#033"]

@@ -1,6 +1,7 @@
 //! Undoes what Windows PowerShell does to redirected output: it wraps lines at the console's width.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
+use std::io::{self, BufRead, BufReader, Read};
 
 /// The part of PowerShell's error record that it puts after a program's first line of standard error.
 pub fn is_error_record(line: &str) -> bool {
@@ -9,8 +10,53 @@ pub fn is_error_record(line: &str) -> bool {
     is_position(line) || super::starts_with_any(line, &["+ CategoryInfo", "+ FullyQualifiedErrorId", "+ ~~"])
 }
 
+/// Reads text with its wrapped lines joined.
+pub struct Unwrapped<R> {
+    input: BufReader<R>,
+    /// Fitted to the first batch.
+    unwrapper: Option<Unwrapper>,
+    ready: VecDeque<u8>,
+    /// Set once the input is over. An error waits until the text before it has been read.
+    end: Option<io::Result<usize>>,
+}
+
+impl<R: Read> Unwrapped<R> {
+    const BATCH: u64 = 128 << 10;
+
+    pub fn new(input: R) -> Self {
+        Self { input: BufReader::new(input), unwrapper: None, ready: VecDeque::new(), end: None }
+    }
+
+    fn read_batch(&mut self) {
+        let mut batch = Vec::new();
+        let mut read = (&mut self.input).take(Self::BATCH).read_to_end(&mut batch);
+        if batch.len() as u64 == Self::BATCH {
+            read = (&mut self.input).take(Self::BATCH).read_until(b'\n', &mut batch);
+        }
+        let text = String::from_utf8_lossy(&batch);
+        let unwrapper = self.unwrapper.get_or_insert_with(|| Unwrapper::fitted_to(&text));
+        self.ready.extend(unwrapper.push(&text).as_bytes());
+        if read.is_err() || batch.len() as u64 <= Self::BATCH {
+            self.ready.extend(unwrapper.finish().as_bytes());
+            self.end = Some(read.map(|_| 0));
+        }
+    }
+}
+
+impl<R: Read> Read for Unwrapped<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.ready.is_empty() {
+            match &mut self.end {
+                Some(end) => return std::mem::replace(end, Ok(0)),
+                None => self.read_batch(),
+            }
+        }
+        self.ready.read(buffer)
+    }
+}
+
 #[derive(Default)]
-pub struct Unwrapper {
+struct Unwrapper {
     /// None if the text does not look wrapped.
     width: Option<usize>,
     /// The line being received.
@@ -23,7 +69,7 @@ impl Unwrapper {
     const WIDTHS: std::ops::RangeInclusive<usize> = 59..=400;
 
     /// Wrapped text has lines that fill the width, and none that exceed it. Only standard error may be wrapped.
-    pub fn fitted_to(head: &str) -> Self {
+    fn fitted_to(head: &str) -> Self {
         let mut lengths = BTreeMap::<usize, usize>::new();
         for line in head.lines() {
             *lengths.entry(line.chars().count()).or_default() += 1;
@@ -44,7 +90,7 @@ impl Unwrapper {
         Self { width, ..Self::default() }
     }
 
-    pub fn push(&mut self, text: &str) -> String {
+    fn push(&mut self, text: &str) -> String {
         let Some(width) = self.width else { return text.to_owned() };
         let mut joined = String::with_capacity(text.len());
         for part in text.split_inclusive('\n') {
@@ -56,7 +102,7 @@ impl Unwrapper {
         joined
     }
 
-    pub fn finish(&mut self) -> String {
+    fn finish(&mut self) -> String {
         let mut joined = String::new();
         if let Some(width) = self.width.filter(|_| !self.pending.is_empty()) {
             self.release(width, &mut joined);

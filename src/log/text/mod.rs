@@ -68,7 +68,7 @@ impl Hasher for Unchanged {
     }
 }
 
-/// At most `limit` bytes, cut between characters.
+/// At most `limit` bytes, to be searched. Text that may reach a report is cut by `secrets::cut`.
 pub fn cut(text: &str, limit: usize) -> &str {
     &text[..text.floor_char_boundary(limit)]
 }

@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::log::text::{ByHash, contains_any, cut, hash, starts_with_any};
+use crate::log::text::{ByHash, contains_any, hash, starts_with_any};
 use crate::model::Location;
+use crate::secrets;
 
 /// A frame as a dialect's parser finds it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -37,7 +38,7 @@ impl Texts {
         if self.0.len() >= Self::MOST {
             self.0.clear();
         }
-        let text = cut(text, Self::LONGEST);
+        let text = secrets::cut(text, Self::LONGEST);
         let shared = self.0.entry(hash(text)).or_insert_with(|| text.into());
         if **shared == *text { Arc::clone(shared) } else { text.into() }
     }

@@ -134,5 +134,7 @@ kinds! {
         inferred: bool,
         /// How much of `/dev/shm` was free at the end.
         shm_free: Option<u64>,
+        /// What it printed last, if that may be the reason and the output shows no other failure.
+        last_words: Option<String>,
     }
 }

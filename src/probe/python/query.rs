@@ -53,7 +53,7 @@ fn last_words(printed: &[u8]) -> Option<String> {
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let telling = ["Fatal Python error", "pyenv: ", "error while loading", "Library not loaded"];
     let line = lines.clone().find(|line| telling.iter().any(|words| line.contains(words))).or(lines.next_back())?;
-    Some(line.chars().take(300).collect())
+    Some(crate::secrets::head(line, 300).to_owned())
 }
 
 impl Reply {

@@ -130,7 +130,7 @@ impl Source {
             cell: cell.map(|&(number, _)| number),
             line: Some(memchr::memchr_iter(b'\n', before).count() as u64 + 1),
             function: None,
-            code: Some(self.lines(TextRange::empty(at)).trim().chars().take(200).collect()),
+            code: Some(crate::secrets::head(self.lines(TextRange::empty(at)).trim(), 200).to_owned()),
         }
     }
 }

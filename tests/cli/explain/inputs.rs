@@ -9,9 +9,9 @@ use serde_json::json;
 use super::{JSON, ROOT, assert_blames, explain, first_finding, steps, traceback};
 use crate::support::Sandbox;
 
-fn gzip(text: &str) -> Vec<u8> {
+pub fn gzip(text: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.write_all(text.as_ref()).unwrap();
     encoder.finish().unwrap()
 }
 
@@ -24,12 +24,6 @@ fn powershell_wraps_and_decorates_what_it_redirects() {
     let text = format!("\u{feff}{}\r\n", rows.collect::<Vec<_>>().join("\r\n"));
     let finding = assert_blames(&explain(text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), &message);
     assert_eq!(finding["location"]["line"], 12);
-}
-
-#[test]
-fn a_legacy_code_page_is_decoded() {
-    let message = "[WinError 1455] 页面文件太小，无法完成操作。";
-    assert_blames(&explain(encoding_rs::GBK.encode(&format!("OSError: {message}\r\n")).0), message);
 }
 
 #[test]
@@ -46,8 +40,8 @@ fn a_notebooks_lowest_real_error_decides() {
 
 #[test]
 fn a_cut_gzip_file_is_explained_as_far_as_it_goes() {
-    assert_blames(&explain(gzip(&traceback())), ROOT);
-    let whole = gzip(&(traceback() + &steps(0..9000)));
+    assert_blames(&explain(gzip(traceback())), ROOT);
+    let whole = gzip(traceback() + &steps(0..9000));
     let outcome = explain(&whole[..whole.len() / 2]);
     assert_eq!((outcome.code, &first_finding(&outcome)["title"]), (2, &ROOT.into()));
     assert!(outcome.stderr.contains("cut short"), "{}", outcome.stderr);

@@ -250,3 +250,22 @@ fn evidence_keeps_a_compilers_curly_quotes_and_rules_still_match() {
     assert_eq!(assert_blames(&explain(line), line)["rule"], "extension.removed-torch-api");
     assert_eq!(explain("ModuleNotFoundError: No module named ‘cv2’").rules(), ["import.not-installed"]);
 }
+
+#[test]
+fn the_next_programs_metrics_do_not_revive_a_script() {
+    let notices = "Loading the tokenizer files\nLoading the model weights\n";
+    for count in [8, 5000] {
+        let scores = numbered(count, |at| format!("eval step {at} loss 2.3 acc 0.10"));
+        for before in [String::new(), SETUP.to_owned(), steps(0..8), format!("{START}{notices}{}", steps(0..8))] {
+            assert_blames(&explain(format!("{before}{}{notices}{scores}Done.\n", traceback())), ROOT);
+        }
+    }
+    // The same metrics, after a start of their own, are the script's next run.
+    assert_no_error(format!("{}{}Resuming\n{SETUP}{}", steps(0..8), traceback(), steps(0..8)));
+}
+
+#[test]
+fn a_warning_is_not_taken_for_the_exception_of_the_same_words() {
+    let warning = "grad_scaler.py:126: UserWarning: GradScaler is enabled, but CUDA is not available.  Disabling.\n";
+    assert_eq!(explain(format!("{warning}  warnings.warn(\n{}", traceback())).rules(), [""]);
+}

@@ -1,6 +1,7 @@
 //! `explain`
 
 mod dialects;
+mod encodings;
 mod inputs;
 mod judgement;
 mod wrapping;

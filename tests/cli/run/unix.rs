@@ -118,3 +118,49 @@ fn at_a_terminal_the_job_has_one_of_the_same_size() {
     command.args(["-c", at_terminal, env!("CARGO_BIN_EXE_mldoctor"), "run", "--", "python3", "-c", job]);
     assert_eq!(Outcome::of(&mut command, b"").stdout, "\x1b[31m1 111\r50%\r\n");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn lost_output_is_a_failure() {
+    for (script, code) in [("echo result", 1), ("echo result; exit 3", 3), ("true", 0)] {
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        let ended = Sandbox::new().command(&in_shell(&["--no-host"], script)).stdout(full).output().unwrap();
+        assert_eq!(ended.status.code(), Some(code));
+        assert_eq!(String::from_utf8_lossy(&ended.stderr).contains("output was lost"), code != 0);
+    }
+}
+
+#[test]
+fn the_last_words_are_the_likely_reason_for_an_exit() {
+    let findings = |script: &str| {
+        let sandbox = Sandbox::new();
+        sandbox.run(&in_shell(&["--no-host", "--format", "json", "-o", "report"], script));
+        let report = std::fs::read(sandbox.path().join("report")).unwrap();
+        serde_json::from_slice::<serde_json::Value>(&report).unwrap()["findings"].as_array().unwrap().clone()
+    };
+    for (script, words) in [
+        ("echo starting; echo Set DATA_ROOT first >&2; exit 1", "Set DATA_ROOT first"),
+        ("echo Cannot find the data >&2; exit 2", "Cannot find the data"),
+        ("printf 'a.py:1: UserWarning: old\\n  warn(\\n' >&2; echo Give a model; exit 1", "Give a model"),
+        ("printf 'Choose one of:\\n  small\\nwandb: Synced 5 files\\n' >&2; exit 1", "Choose one of:\nsmall"),
+    ] {
+        let [finding] = &findings(script)[..] else { panic!("{script}") };
+        assert_eq!((&finding["rule"], &finding["evidence"][0]["text"]), (&"exit.message".into(), &words.into()));
+    }
+    assert!(findings("echo step 5 loss 0.3; exit 1").is_empty());
+    for script in ["echo Goodbye >&2; kill -SEGV $$", "echo 'OddError: x' >&2; echo Goodbye >&2; exit 1"] {
+        assert!(findings(script).iter().all(|finding| finding["rule"] != "exit.message"), "{script}");
+    }
+}
+
+#[test]
+fn output_is_decoded_for_the_report_and_passed_on_as_it_is() {
+    let sandbox = Sandbox::new();
+    let bytes = encoding_rs::GBK.encode("ShardError: D:/数据/a.pt\n").0;
+    sandbox.write("trace", &bytes);
+    for (encoding, shown) in [("gbk", "D:/数据/a.pt"), ("utf-8", "--encoding")] {
+        let args = in_shell(&["--no-host", "--encoding", encoding], "cat trace; exit 1");
+        let ended = sandbox.command(&args).output().unwrap();
+        assert!(ended.stdout == *bytes && String::from_utf8_lossy(&ended.stderr).contains(shown), "{ended:?}");
+    }
+}

@@ -3,11 +3,12 @@
 use super::{LONGEST_MESSAGE, MOST_MESSAGE_LINES, Open, Step, TAKEN, lone_raise};
 use crate::log::line::Line;
 use crate::log::native;
-use crate::log::text::{contains_any, cut, indent, starts_with_any};
+use crate::log::text::{contains_any, indent, starts_with_any};
 use crate::log::traceback::frame::Texts;
 use crate::log::traceback::{Link, Piece, Taken, cpython, pytest, tensorflow};
 use crate::log::vocabulary::{BANNER, ENDING, ERROR, FATAL, SUMMARY};
 use crate::model::Force;
+use crate::secrets;
 
 /// Exceptions whose message is one line, unless a terminal wrapped it.
 const TERSE: &[&str] = &[
@@ -129,7 +130,7 @@ impl Open {
             } else {
                 &text[text.floor_char_boundary(indent(text).min(self.margin))..]
             };
-            message.push_str(cut(text, LONGEST_MESSAGE / 2));
+            message.push_str(secrets::cut(text, LONGEST_MESSAGE / 2));
         }
         Step::Taken(Taken::Perhaps)
     }

@@ -7,9 +7,10 @@ use super::frame::{Frame, Place, Texts};
 use super::raised::{self, Raise};
 use super::{Dialect, Link, Piece, Raised, Taken, Traceback, cpython, ipython, mixed, pytest, rich, tensorflow};
 use crate::log::line::{Line, Recent};
-use crate::log::text::{contains_any, cut, indent, starts_with_any};
+use crate::log::text::{contains_any, indent, starts_with_any};
 use crate::log::timeline::Activity;
 use crate::log::vocabulary::{ENDING, ERROR, FATAL, TRACE};
+use crate::secrets;
 
 const LONGEST_CHAIN: usize = 12;
 const LONGEST_MESSAGE: usize = 8 << 10;
@@ -307,7 +308,7 @@ impl Open {
             return self.take_piece(piece, line, texts);
         }
         if cpython::is_partial_frame(text) {
-            self.held = cut(text.trim(), 1000).to_owned();
+            self.held = secrets::cut(text.trim(), 1000).to_owned();
             return TAKEN;
         }
         let is_indented = self.frame_indent > self.margin && indent(text) > self.frame_indent;
@@ -338,7 +339,7 @@ impl Open {
             && !line.is_progress()
             && !line.has(FATAL | ENDING)
         {
-            self.current.message = cut(text.trim(), 1000).to_owned();
+            self.current.message = secrets::cut(text.trim(), 1000).to_owned();
         }
         self.strays += 1;
         if self.strays > MOST_STRAYS || line.command().is_some() { Step::Over } else { Step::Taken(Taken::No) }
@@ -380,7 +381,7 @@ impl Open {
 
     fn name(&mut self, name: Option<&str>, message: &str, line: &Line) {
         self.current.name = name.map(str::to_owned);
-        self.current.message = cut(message, LONGEST_MESSAGE).to_owned();
+        self.current.message = secrets::cut(message, LONGEST_MESSAGE).to_owned();
         (self.current.line, self.current.is_whole) = (line.number, true);
         (self.state, self.strays, self.stamp) = (State::Message, 0, line.stamp);
     }

@@ -2,10 +2,11 @@
 
 use super::{MOST_MESSAGE_LINES, Open, State, Step, TAKEN, lone_raise};
 use crate::log::line::Line;
-use crate::log::text::{cut, indent};
+use crate::log::text::indent;
 use crate::log::traceback::frame::Texts;
 use crate::log::traceback::raised::{self, Raise};
 use crate::log::traceback::{Link, cpython, pytest};
+use crate::secrets;
 
 impl Open {
     pub(super) fn take_pytest(&mut self, line: &Line, text: &str, texts: &mut Texts) -> Step {
@@ -38,7 +39,7 @@ impl Open {
                 self.set_source(&source, None, texts);
             }
         } else if line.is_quoted && !self.wants_source {
-            self.held = cut(text, 400).to_owned();
+            self.held = secrets::cut(text, 400).to_owned();
         } else if let Some(piece) = cpython::piece(text) {
             self.take_piece(piece, line, texts);
         } else if let Some(raise) = lone_raise(text).filter(|_| indent(text) == 0 && self.state == State::Frames) {

@@ -1,0 +1,252 @@
+//! Secrets that are known by where they stand: after a name, a flag or a command that takes one.
+
+use std::ops::Range;
+
+use super::chance::is_generated;
+use super::escapes::FILLER;
+use super::names::{self, Promise};
+use super::{is_placeholder, run};
+
+/// Words that may come between a name and its value: `API key provided: …`, `name: TOKEN value: …`.
+const LINKS: &[&str] = &["provided", "is", "was", "value", "bearer", "basic", "token"];
+/// What follows a name in a message or a declaration, in place of a value.
+const WORDS: &str = "a an and any are argument as at authentication bool but bytes can cannot denied does empty \
+    expected expired failed false field flag for from has have if in incorrect input instead invalid is it may missing \
+    must needs nil no none not null of on option optional or parameter please required requires secretstr set should \
+    str string the then this to too true undefined union unset value was when will with you your";
+/// Commands, and the flag after which each takes a password.
+const COMMANDS: &[(&str, &str)] = &[
+    ("login", "-p"),
+    ("sshpass", "-p"),
+    ("mysql", "-p"),
+    ("twine", "-p"),
+    ("redis-cli", "-a"),
+    ("curl", "-u"),
+    ("curl", "--user"),
+];
+/// How many words of a command are looked at.
+const MOST_WORDS: usize = 10;
+/// A shorter value is a switch or a stand-in: `HF_HUB_DISABLE_IMPLICIT_TOKEN=1`, `api_key="EMPTY"`.
+const SHORTEST_CREDENTIAL: usize = 6;
+const LONGEST_GAP: usize = 48;
+const LONGEST_VALUE: usize = 1 << 14;
+
+pub fn find(text: &str, plain: &[u8], found: &mut Vec<Range<usize>>) {
+    let text = Text { raw: text, plain };
+    let (mut at, mut previous) = (0, "");
+    while at < plain.len() {
+        let length = run(&plain[at..], |byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+        let end = at + length;
+        if let Some(name) = str::from_utf8(&plain[at..end]).ok().filter(|name| !name.is_empty()) {
+            let is_parameter = at > 0 && b"?&".contains(&plain[at - 1]);
+            let promise = names::promise(name, previous, is_parameter);
+            found.extend(promise.and_then(|promise| text.secret_after(name, end, promise)));
+            text.arguments(name, end, found);
+            previous = name;
+        }
+        at = end + 1;
+    }
+}
+
+/// The same text twice. Gaps are read without their escapes, and values with theirs.
+struct Text<'a> {
+    raw: &'a str,
+    plain: &'a [u8],
+}
+
+/// How a value is tied to what comes before it.
+#[derive(Clone, Copy, PartialEq)]
+enum Tie {
+    Equals,
+    /// With blanks around the sign, as in code.
+    Assignment,
+    Colon,
+    /// A blank, or the comma of a list.
+    Loose,
+}
+
+struct Value<'a> {
+    text: &'a str,
+    start: usize,
+    tie: Tie,
+    is_quoted: bool,
+    /// What follows it.
+    rest: &'a str,
+}
+
+impl<'a> Text<'a> {
+    fn secret_after(&self, name: &str, end: usize, promise: Promise) -> Option<Range<usize>> {
+        let mut value = self.value(end)?;
+        let mut promise = promise;
+        for _ in 0..2 {
+            let link = value.text.split([':', '=', ' ', '%']).next()?;
+            if !LINKS.iter().any(|word| link.eq_ignore_ascii_case(word)) {
+                break;
+            }
+            let Some(next) = self.value(value.start + link.len()) else { break };
+            if link == "is" || link == "was" {
+                promise = Promise::Perhaps;
+            }
+            value = next;
+        }
+        let is_secret = match promise {
+            _ if is_placeholder(value.text) => false,
+            Promise::Header => value.text.len() >= 8 && !value.is_word() && !value.is_code(),
+            Promise::Password | Promise::Credential if value.is_given(name, promise) => true,
+            _ => value.is_generated(),
+        };
+        is_secret.then(|| value.range())
+    }
+
+    /// The secrets among a command's words, be they in a list or on a command line.
+    fn arguments(&self, command: &str, end: usize, found: &mut Vec<Range<usize>>) {
+        let words = || {
+            let next = |word: &Value| self.value(word.range().end);
+            std::iter::successors(self.value(end), next).take(MOST_WORDS)
+        };
+        for (_, flag) in COMMANDS.iter().filter(|(name, _)| *name == command) {
+            let mut words =
+                words().skip_while(|word| word.text != *flag && !(command == "mysql" && word.text.starts_with(flag)));
+            let Some(given) = words.next() else { continue };
+            let (word, skip) = match words.next() {
+                _ if command == "mysql" => (given, flag.len()),
+                Some(word) if command == "curl" => {
+                    let skip = word.text.find(':').map_or(word.text.len(), |colon| colon + 1);
+                    (word, skip)
+                }
+                Some(word) if !word.text.starts_with('-') && !word.is_prose() => (word, 0),
+                _ => continue,
+            };
+            found.extend((!is_placeholder(&word.text[skip..])).then(|| word.start + skip..word.range().end));
+        }
+        if command == "login" {
+            let mut is_flags = true;
+            let mut follows_flag = false;
+            for word in words() {
+                found.extend((is_flags && word.is_generated()).then(|| word.range()));
+                is_flags &= word.text.starts_with('-') || follows_flag;
+                follows_flag = word.text.starts_with('-');
+            }
+        }
+        // `auth=("user", "password")` and `HTTPBasicAuth("user", "password")`
+        if command == "auth" || command.ends_with("BasicAuth") || command.ends_with("DigestAuth") {
+            let is_pair = self.plain[end..].iter().find(|byte| !b"= ".contains(byte)) == Some(&b'(');
+            let password = words().take(2).take_while(|word| is_pair && word.is_quoted).nth(1);
+            found.extend(password.filter(|word| !is_placeholder(word.text)).map(|word| word.range()));
+        }
+    }
+
+    /// The next word, or the text between the next quotes.
+    fn value(&self, from: usize) -> Option<Value<'a>> {
+        let is_quote = |byte: &u8| b"\"'`".contains(byte);
+        let ahead = &self.plain[from..self.plain.len().min(from + LONGEST_GAP)];
+        let mut gap = &ahead[..run(ahead, |byte| byte == FILLER || b" \t\n\"'`:=,()[]>".contains(&byte))];
+        // A string's prefix, as in `b'…'`.
+        if matches!(ahead[gap.len()..], [b'b' | b'r' | b'u', b'\'' | b'"', ..]) {
+            gap = &ahead[..gap.len() + 2];
+        }
+        let has = |byte: u8| gap.contains(&byte);
+        let sign = gap.iter().position(|byte| b":=".contains(byte));
+        let after_sign = &gap[sign.map_or(0, |sign| sign + 1)..];
+        // An empty value, a comparison, or the end of a line or a call.
+        let is_empty = after_sign.iter().filter(|byte| is_quote(byte)).count() > 1
+            || after_sign.iter().any(|byte| b",\n)=".contains(byte));
+        let tie = match sign.map(|sign| gap[sign]) {
+            Some(_) if is_empty => Tie::Loose,
+            Some(b':') => Tie::Colon,
+            Some(_) if has(b' ') => Tie::Assignment,
+            Some(_) => Tie::Equals,
+            None if gap == b">" => Tie::Equals,
+            None => Tie::Loose,
+        };
+        let start = from + gap.len();
+        let quote = gap.last().copied().filter(is_quote).filter(|_| gap.len() > 1);
+        let rest =
+            self.raw.get(start..self.raw.floor_char_boundary(start + LONGEST_VALUE)).filter(|_| !gap.is_empty())?;
+        let length = match quote {
+            Some(quote) => {
+                let inside = &self.plain[start..start + rest.len()];
+                let end = run(inside, |byte| byte != quote && byte != b'\n');
+                inside[..end].iter().rposition(|&byte| byte != FILLER).map_or(0, |last| last + 1)
+            }
+            None => unquoted_length(rest),
+        };
+        let (text, rest) = rest.split_at_checked(length).filter(|(text, _)| !text.is_empty())?;
+        Some(Value { text, start, tie, is_quoted: quote.is_some(), rest })
+    }
+}
+
+/// Punctuation may be part of a password, unless it ends the word or starts the next setting.
+fn unquoted_length(text: &str) -> usize {
+    let word = &text[..run(text.as_bytes(), |byte| !byte.is_ascii_whitespace() && !b"\"'`\\".contains(&byte))];
+    let starts_setting = |at: &usize| {
+        let rest = &word.as_bytes()[at + 1..];
+        rest.get(run(rest, |byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))) == Some(&b'=')
+    };
+    let end = word.match_indices(['&', ';', ',']).map(|(at, _)| at).find(starts_setting).unwrap_or(word.len());
+    let word = word[..end].split("</").next().unwrap_or_default();
+    let trimmed = word.trim_end_matches([',', ';', ':', ')', ']', '}', '>']);
+    if trimmed.ends_with("...") { trimmed.len() } else { trimmed.trim_end_matches('.').len() }
+}
+
+impl Value<'_> {
+    fn range(&self) -> Range<usize> {
+        self.start..self.start + self.text.len()
+    }
+
+    /// Whether it is written as the value of `name`, so that it is secret however it looks.
+    fn is_given(&self, name: &str, promise: Promise) -> bool {
+        let is_flag = name.starts_with("--");
+        let is_password = promise == Promise::Password;
+        match self.tie {
+            _ if self.is_prose() || (!is_password && self.text.len() < SHORTEST_CREDENTIAL) => false,
+            Tie::Loose if is_flag => !self.text.starts_with('-'),
+            // As in `.netrc`.
+            Tie::Loose => is_password && self.text.len() >= 6 && !self.is_code() && self.has_letters_and_digits(),
+            _ if self.is_quoted => true,
+            Tie::Equals if is_flag || !name.contains(char::is_lowercase) => !self.is_call(),
+            Tie::Colon => !self.is_call() && (is_password || !(self.is_word() && self.rest.starts_with(' '))),
+            Tie::Equals | Tie::Assignment => !self.is_code(),
+        }
+    }
+
+    fn is_generated(&self) -> bool {
+        let is_of_token = |byte: u8| byte.is_ascii_alphanumeric() || b"_-+/=.~%:".contains(&byte);
+        let is_path = self.text.starts_with(['.', '~']) || self.text.contains("://") || self.has_file_ending();
+        self.text.len() >= 16
+            && self.text.bytes().all(is_of_token)
+            && self.text.contains(char::is_alphabetic)
+            && !is_path
+            && is_generated(self.text)
+    }
+
+    fn has_file_ending(&self) -> bool {
+        let is_ending = |ending: &str| ending.len() <= 11 && ending.bytes().all(|byte| byte.is_ascii_lowercase());
+        self.text.rsplit_once('.').is_some_and(|(_, ending)| is_ending(ending))
+    }
+
+    fn has_letters_and_digits(&self) -> bool {
+        self.text.contains(|c: char| c.is_ascii_digit()) && self.text.contains(char::is_alphabetic)
+    }
+
+    fn is_word(&self) -> bool {
+        self.text.len() < 14 && self.text.chars().all(char::is_alphabetic) && !is_generated(self.text)
+    }
+
+    fn is_prose(&self) -> bool {
+        !self.is_quoted && WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(self.text))
+    }
+
+    /// `getpass()`, `os.environ[…]` or `Optional[str]`.
+    fn is_call(&self) -> bool {
+        let name = run(self.text.as_bytes(), |byte| byte.is_ascii_alphabetic() || b"_.".contains(&byte));
+        name > 1 && self.text[name..].starts_with(['(', '['])
+    }
+
+    /// Whether it names a variable, in an assignment or among a call's arguments.
+    fn is_code(&self) -> bool {
+        let is_name = self.text.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.".contains(&byte));
+        let is_placed = self.tie == Tie::Assignment || self.rest.starts_with([',', ')']) || self.text.contains('.');
+        !self.is_quoted && (self.is_call() || (is_name && is_placed && !is_generated(self.text)))
+    }
+}
