@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 const HEADER: usize = 48;
 const ENTRY: usize = 24;
+const LIMIT: u64 = 64 << 20;
 
 #[derive(Debug, Default)]
 pub struct LdCache(Vec<(String, PathBuf)>);
@@ -13,15 +14,17 @@ pub struct LdCache(Vec<(String, PathBuf)>);
 impl LdCache {
     /// Empty where there is no cache.
     pub fn load() -> Self {
-        let bytes = super::mapped::open(Path::new("/etc/ld.so.cache"));
+        let bytes = super::text::read_bytes(Path::new("/etc/ld.so.cache"), LIMIT);
         bytes.ok().and_then(|bytes| Self::parse(&bytes, ARCH)).unwrap_or_default()
     }
 
     pub fn find(&self, name: &str) -> Option<&Path> {
-        self.entries().find(|(known, _)| *known == name).map(|(_, path)| path)
+        let copies = self.entries().filter(|(known, _)| *known == name);
+        let usable = copies.filter_map(|(_, path)| Some((super::ld_search::rank(path)?, path)));
+        usable.min_by_key(|(rank, _)| *rank).map(|(_, path)| path)
     }
 
-    /// Each library's name and file, in the loader's order of preference.
+    /// Each library's name and file.
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Path)> {
         self.0.iter().map(|(name, path)| (name.as_str(), path.as_path()))
     }
@@ -49,15 +52,15 @@ impl LdCache {
     }
 }
 
-/// Where the loader looks last.
-pub fn default_folders() -> Vec<PathBuf> {
-    let multiarch = ["/lib", "/usr/lib"].map(|lib| Path::new(lib).join(format!("{ARCH}-linux-gnu")));
-    multiarch.into_iter().chain(["/lib64", "/usr/lib64", "/lib", "/usr/lib"].map(PathBuf::from)).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn passes_over_a_build_for_another_processor() {
+        let entries = ["/lib/glibc-hwcaps/x86-64-v9/libz.so", "/lib/libz.so"].map(|it| ("libz.so".into(), it.into()));
+        assert_eq!(LdCache(entries.into()).find("libz.so"), Some(Path::new("/lib/libz.so")));
+    }
 
     #[test]
     fn reads_the_entries_of_this_architecture() {

@@ -1,18 +1,20 @@
 //! Build facts in compiled libraries. They can be a gigabyte, so only the part in question is touched.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH};
-use object::read::elf::{Dyn, FileHeader, SectionTable};
-use object::{Endianness, Object, ObjectSection, ObjectSymbol};
+use object::Endianness;
+use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, SHT_DYNSYM};
+use object::read::elf::{Dyn, FileHeader, SectionHeader, Sym};
 
-use crate::os::mapped::{self, Mmap};
+use crate::os::large_file::LargeFile;
+use crate::os::{ld_search, sections};
 
 type Header = object::elf::FileHeader64<Endianness>;
 
 pub struct Binary {
     path: PathBuf,
-    bytes: Mmap,
+    file: LargeFile,
 }
 
 /// What an ELF file tells the loader.
@@ -25,38 +27,53 @@ pub struct Dynamic {
 
 impl Binary {
     pub fn open(path: &Path) -> Option<Self> {
-        Some(Self { path: path.to_owned(), bytes: mapped::open(path).ok()? })
+        Some(Self { path: path.to_owned(), file: LargeFile::open(path).ok()? })
     }
 
     /// The first of these sections that it has.
-    pub fn section(&self, names: &[&str]) -> Option<&[u8]> {
-        let file = object::File::parse(&*self.bytes).ok()?;
-        names.iter().find_map(|name| file.section_by_name(name))?.data().ok()
+    fn section(&self, names: &[&str]) -> Option<Range<usize>> {
+        sections::find(&self.file, names)?.into_iter().next()
     }
 
-    /// The bytes of an exported variable.
-    pub fn variable(&self, name: &str) -> Option<&[u8]> {
-        let file = object::File::parse(&*self.bytes).ok()?;
-        let symbol = file.dynamic_symbols().find(|symbol| symbol.name_bytes() == Ok(name.as_bytes()))?;
-        file.section_by_index(symbol.section_index()?).ok()?.data_range(symbol.address(), symbol.size()).ok()?
+    fn text(&self, at: usize) -> Option<String> {
+        self.file.c_string(at).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// The strings that start with `prefix`, in the first of these sections that it has.
+    pub fn strings(&self, sections: &[&str], prefix: &str) -> Vec<String> {
+        let needle = format!("\0{prefix}");
+        let starts = self.section(sections).into_iter().flat_map(|range| self.file.find(range, needle.as_bytes()));
+        starts.filter_map(|at| self.text(at + 1)).collect()
+    }
+
+    /// The bytes of an exported variable of that size.
+    pub fn variable<const N: usize>(&self, name: &str) -> Option<[u8; N]> {
+        let (data, names) = (&self.file.for_parsing().ok()?, self.section(&[".dynstr"])?.start);
+        let header = Header::parse(data).ok()?;
+        let endian = header.endian().ok()?;
+        let sections = header.sections(endian, data).ok()?;
+        let symbols = sections.symbols(endian, data, SHT_DYNSYM).ok()?;
+        let (index, symbol) = symbols.enumerate().find(|(_, symbol)| {
+            symbol.st_size(endian) == N as u64
+                && self.text(names + symbol.st_name(endian) as usize).is_some_and(|it| it == name)
+        })?;
+        let section = sections.section(symbols.symbol_section(endian, symbol, index).ok()??).ok()?;
+        let into = symbol.st_value(endian).checked_sub(section.sh_addr(endian))?;
+        self.file.array(section.file_range(endian)?.0.checked_add(into)? as usize)
     }
 
     pub fn dynamic(&self) -> Option<Dynamic> {
-        let bytes = &*self.bytes;
-        let header = Header::parse(bytes).ok()?;
+        let (data, names) = (&self.file.for_parsing().ok()?, self.section(&[".dynstr"])?.start);
+        let header = Header::parse(data).ok()?;
         let endian = header.endian().ok()?;
-        let sections: SectionTable<Header> = header.sections(endian, bytes).ok()?;
-        let (entries, strings) = sections.dynamic(endian, bytes).ok()??;
-        let strings = sections.strings(endian, bytes, strings).ok()?;
-        let origin = self.path.parent()?.display().to_string();
-        let folders = |list: &str| list.split(':').map(|folder| folder.replace("$ORIGIN", &origin).into()).collect();
+        let (entries, _) = header.sections(endian, data).ok()?.dynamic(endian, data).ok()??;
         let mut dynamic = Dynamic::default();
         for entry in entries {
-            let text = || entry.string(endian, strings).ok().map(String::from_utf8_lossy);
+            let text = || self.text(names.checked_add(entry.d_val(endian) as usize)?);
             match entry.tag(endian) {
-                DT_NEEDED => dynamic.needed.push(text()?.into_owned()),
-                DT_RPATH => dynamic.rpath = folders(&text()?),
-                DT_RUNPATH => dynamic.runpath = folders(&text()?),
+                DT_NEEDED => dynamic.needed.push(text()?),
+                DT_RPATH => dynamic.rpath = ld_search::run_path(&text()?, &self.path),
+                DT_RUNPATH => dynamic.runpath = ld_search::run_path(&text()?, &self.path),
                 _ => {}
             }
         }
@@ -65,17 +82,17 @@ impl Binary {
 
     /// The GPU code in it, as `sm_86` and `compute_90`.
     pub fn architectures(&self) -> Vec<String> {
-        self.section(&[".nv_fatbin", ".nv_fatb"]).and_then(first_fatbin).unwrap_or_default()
+        self.section(&[".nv_fatbin", ".nv_fatb"]).and_then(|it| first_fatbin(&self.file, it)).unwrap_or_default()
     }
 }
 
 /// Only the first container counts: later ones hold special kernels for single architectures.
-fn first_fatbin(section: &[u8]) -> Option<Vec<String>> {
+fn first_fatbin(file: &LargeFile, section: Range<usize>) -> Option<Vec<String>> {
     const MAGIC: usize = 0xBA55_ED50;
     const PTX: usize = 1;
     let number = |at: usize, length: usize| {
-        let bytes = section.get(at..at.checked_add(length)?)?;
-        Some(bytes.iter().rev().fold(0_usize, |sum, byte| sum << 8 | usize::from(*byte)))
+        let bytes: [u8; 8] = file.array(section.clone().nth(at)?)?;
+        Some(bytes[..length].iter().rev().fold(0_usize, |sum, byte| sum << 8 | usize::from(*byte)))
     };
     let mut at = number(6, 2).filter(|_| number(0, 4) == Some(MAGIC))?;
     let end = at.checked_add(number(8, 8)?)?;
@@ -98,6 +115,11 @@ mod tests {
 
     use super::*;
 
+    fn architectures(section: &[u8]) -> Option<Vec<String>> {
+        let (file, _path) = crate::os::large_file::holding(section);
+        first_fatbin(&file, 0..section.len())
+    }
+
     fn fatbin() -> Vec<u8> {
         let entry = |kind: u32, architecture: u32, flags: u32| [kind, 48, 0, 0, 0, 0, 0, architecture, 0, 0, flags, 0];
         let words =
@@ -107,7 +129,7 @@ mod tests {
 
     #[test]
     fn lists_machine_code_before_ptx() {
-        assert_eq!(first_fatbin(&fatbin()).unwrap(), ["sm_80", "sm_90a", "compute_90"]);
+        assert_eq!(architectures(&fatbin()).unwrap(), ["sm_80", "sm_90a", "compute_90"]);
     }
 
     proptest! {
@@ -115,7 +137,7 @@ mod tests {
         fn survives_a_damaged_fatbin(edits in prop::collection::vec((0..160_usize, any::<u8>()), 0..12), cut in 0..=160_usize) {
             let mut bytes = fatbin();
             edits.into_iter().for_each(|(at, byte)| bytes[at] = byte);
-            prop_assert!(first_fatbin(&bytes[..cut]).is_none_or(|found| found.len() <= cut));
+            prop_assert!(architectures(&bytes[..cut]).is_none_or(|found| found.len() <= cut));
         }
     }
 }

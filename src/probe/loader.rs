@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::os::ld_cache::{self, LdCache};
-use crate::os::search;
+use crate::os::ld_cache::LdCache;
+use crate::os::{ld_search, search};
 
 pub struct Loader {
     /// `LD_LIBRARY_PATH`, or on Windows the system's folder and `PATH`.
@@ -19,7 +19,18 @@ impl Loader {
             let first = system.into_iter().chain(search::folders("PATH")).collect();
             return Self { first, cache: LdCache::default(), last: Vec::new() };
         }
-        Self { first: search::folders("LD_LIBRARY_PATH"), cache: LdCache::load(), last: ld_cache::default_folders() }
+        let loader = Self { first: Vec::new(), cache: LdCache::load(), last: ld_search::system_folders().to_vec() };
+        loader.for_program(std::env::current_exe().ok())
+    }
+
+    /// `$ORIGIN` in `LD_LIBRARY_PATH` is the folder of the program that runs.
+    pub fn for_program(mut self, program: Option<impl AsRef<Path>>) -> Self {
+        if !cfg!(windows) {
+            let program = program.and_then(|it| it.as_ref().canonicalize().ok()).unwrap_or_default();
+            let list = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+            self.first = ld_search::library_path(&list.to_string_lossy(), &program);
+        }
+        self
     }
 
     pub fn find(&self, name: &str) -> Option<PathBuf> {
@@ -28,9 +39,10 @@ impl Loader {
 
     /// As a library with this `RPATH` and `RUNPATH` would.
     pub fn find_for(&self, name: &str, rpath: &[PathBuf], runpath: &[PathBuf]) -> Option<PathBuf> {
-        let early = rpath.iter().chain(&self.first).chain(runpath).map(|folder| folder.join(name));
+        let within = |folder: &PathBuf| ld_search::within(folder, name);
+        let early = rpath.iter().chain(&self.first).chain(runpath).flat_map(within);
         let cached = self.cache.find(name).map(Path::to_owned);
-        early.chain(cached).chain(self.last.iter().map(|folder| folder.join(name))).find(|path| path.is_file())
+        early.chain(cached).chain(self.last.iter().flat_map(within)).find(|path| path.is_file())
     }
 
     /// The folders that may supply a library whose name starts with `stem`. The system's own are too large to list.

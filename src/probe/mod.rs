@@ -30,6 +30,7 @@ pub fn this_machine(python: Option<&Path>, timeout: Duration) -> anyhow::Result<
     });
     let (python, mut observations) = python?;
     observations.extend(gpus.observations);
+    let loader = loader.for_program(python.executable.as_str());
     let mut facts =
         Facts { system, python, gpus: gpus.gpus, cuda: gpus.cuda, env: variables::listed(), ..Facts::default() };
     packages::add_to(&mut facts, &loader);

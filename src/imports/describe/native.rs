@@ -11,6 +11,7 @@ use crate::model::kinds::imports::{
     DamagedLibrary, ForeignLibrary, MissingLibrary, MissingSymbol, OldVisualCpp, SecondOpenmp,
 };
 use crate::model::{Evidence, Observation, Standing, size};
+use crate::os::ld_search;
 
 impl Case<'_> {
     pub(super) fn native(&self, entry: &Path, fault: &Fault) -> Option<Observation> {
@@ -119,7 +120,11 @@ impl Case<'_> {
                     environment.dependants(&provider.name).into_iter().find(|(_, pin)| environment.violates(pin))?;
                 Some(environment.agree(&provider.name, &[pin.range], None))
             });
-            let leads_here = |it: &Path| is_same_place(it, &path) || is_same_place(&it.join(file_name(&path)), &path);
+            let python = Path::new(environment.facts.python.executable.as_str().unwrap_or_default()).canonicalize();
+            let leads_here = |entry: &Path| {
+                let entry = ld_search::expand(&entry.to_string_lossy(), python.as_deref().unwrap_or(entry));
+                ld_search::within(&entry, file_name(&path)).chain([entry]).any(|it| is_same_place(&it, &path))
+            };
             seen.rest = without(environment.variables.get(via.name()), leads_here);
             (seen.library, seen.via, seen.by_order) = (Some(library), Some(via.name()), by_order);
             seen.loser = loser.map(|loser| loser.display().to_string());

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::mach_o::{self, MachO};
-use super::{Fault, Loader, MOST_LIBRARIES, Process, Trouble, file_name, folder_of, map, tidy};
+use super::{Fault, Loader, MOST_LIBRARIES, Process, Trouble, file_name, folder_of, open_for_parsing, tidy};
 
 /// Libraries under these are in the shared cache, and not on disk.
 const SYSTEM: &[&str] = &["/usr/lib/", "/System/"];
@@ -23,12 +23,12 @@ pub struct Dyld<'a> {
 impl<'a> Dyld<'a> {
     pub fn start(process: Process<'a>) -> Self {
         let executable = process.executable.canonicalize().unwrap_or_else(|_| process.executable.to_owned());
-        let bytes = map(&executable).ok();
+        let bytes = open_for_parsing(&executable).ok();
         let slices = bytes.as_ref().and_then(|bytes| mach_o::slices(bytes).ok()).unwrap_or_default();
-        let own = slices.first().and_then(|(_, slice)| MachO::parse(slice).ok()).unwrap_or_default();
+        let own = slices.first().and_then(|slice| slice.parse(bytes.as_ref()?).ok()).unwrap_or_default();
         let mut loader = Self {
             process,
-            machines: slices.iter().map(|(machine, _)| *machine).collect(),
+            machines: slices.iter().map(|slice| slice.machine).collect(),
             executable,
             rpaths: Vec::new(),
             files: HashSet::new(),
@@ -40,12 +40,12 @@ impl<'a> Dyld<'a> {
     }
 
     fn read(&self, path: &Path) -> Result<MachO, Trouble> {
-        let bytes = map(path)?;
+        let bytes = open_for_parsing(path)?;
         let slices = mach_o::slices(&bytes)?;
-        match slices.iter().find(|(machine, _)| self.machines.is_empty() || self.machines.contains(machine)) {
-            Some((_, slice)) => MachO::parse(slice),
+        match slices.iter().find(|slice| self.machines.is_empty() || self.machines.contains(&slice.machine)) {
+            Some(slice) => slice.parse(&bytes),
             None => Err(Trouble::Architecture {
-                built_for: slices.iter().map(|(machine, _)| *machine).collect::<Vec<_>>().join(" and "),
+                built_for: slices.iter().map(|slice| slice.machine).collect::<Vec<_>>().join(" and "),
                 wanted: self.machines.join(" or "),
             }),
         }

@@ -2,9 +2,10 @@
 //!
 //! `object` reaches symbol versions through section headers only, and those may be stripped or stale.
 
-use std::ops::Deref;
+use std::borrow::Cow;
 
 use super::{Trouble, lossy};
+use crate::os::large_file::LargeFile;
 
 const PT_LOAD: u32 = 1;
 const PT_DYNAMIC: u32 = 2;
@@ -22,8 +23,14 @@ const DT_JMPREL: u64 = 23;
 const DT_RUNPATH: u64 = 29;
 const DT_GNU_HASH: u64 = 0x6fff_fef5;
 const DT_VERSYM: u64 = 0x6fff_fff0;
+const DT_FLAGS_1: u64 = 0x6fff_fffb;
 const DT_VERDEF: u64 = 0x6fff_fffc;
 const DT_VERNEED: u64 = 0x6fff_fffe;
+const DT_FILTER: u64 = 0x7fff_ffff;
+const DF_1_NOOPEN: u64 = 0x40;
+const DF_1_NODEFLIB: u64 = 0x800;
+const DF_1_PIE: u64 = 0x800_0000;
+const ET_EXEC: u16 = 2;
 const STB_WEAK: u8 = 2;
 const VER_FLG_WEAK: u16 = 2;
 const VERSYM_HIDDEN: u16 = 0x8000;
@@ -31,16 +38,16 @@ const VERSYM_HIDDEN: u16 = 0x8000;
 const ENTRY: usize = 24;
 /// Bounds the lists that a damaged file could make endless.
 const LONGEST_LIST: usize = 4096;
-const LONGEST_NAME: usize = 1 << 16;
 
-pub struct Elf<B> {
-    bytes: B,
+pub struct Elf {
+    pub file: LargeFile,
     pub interpreter: Option<String>,
     pub soname: Option<String>,
     pub needed: Vec<String>,
     pub rpath: Option<String>,
     pub runpath: Option<String>,
     pub needs: Vec<Need>,
+    flags: u64,
     /// Each version that it defines, with its index.
     versions: Vec<(u16, String)>,
     tables: Tables,
@@ -67,7 +74,7 @@ struct Tables {
 
 /// A symbol that another file must define.
 pub struct Wanted<'a> {
-    pub name: &'a [u8],
+    pub name: Cow<'a, [u8]>,
     pub need: Option<&'a Need>,
     index: usize,
     hash: u32,
@@ -80,32 +87,23 @@ struct Segment {
     size: u64,
 }
 
-fn read<const N: usize>(bytes: &[u8], at: usize) -> Option<[u8; N]> {
-    bytes.get(at..)?.first_chunk().copied()
+fn half(bytes: &LargeFile, at: usize) -> Option<u16> {
+    bytes.array(at).map(u16::from_le_bytes)
 }
 
-fn half(bytes: &[u8], at: usize) -> Option<u16> {
-    read(bytes, at).map(u16::from_le_bytes)
+fn word(bytes: &LargeFile, at: usize) -> Option<u32> {
+    bytes.array(at).map(u32::from_le_bytes)
 }
 
-fn word(bytes: &[u8], at: usize) -> Option<u32> {
-    read(bytes, at).map(u32::from_le_bytes)
-}
-
-fn long(bytes: &[u8], at: usize) -> Option<u64> {
-    read(bytes, at).map(u64::from_le_bytes)
-}
-
-fn c_string(bytes: &[u8], at: usize) -> Option<&[u8]> {
-    let rest = bytes.get(at..)?;
-    Some(&rest[..memchr::memchr(0, &rest[..rest.len().min(LONGEST_NAME)])?])
+fn long(bytes: &LargeFile, at: usize) -> Option<u64> {
+    bytes.array(at).map(u64::from_le_bytes)
 }
 
 /// The processor that the file is for.
-pub fn machine(bytes: &[u8]) -> Result<&'static str, Trouble> {
-    let header = bytes.get(..64).filter(|header| header.starts_with(b"\x7fELF"));
+pub fn machine(bytes: &LargeFile) -> Result<&'static str, Trouble> {
+    let header = bytes.array::<64>(0).filter(|header| header.starts_with(b"\x7fELF"));
     let header = header.ok_or_else(|| Trouble::unreadable("it has no ELF header"))?;
-    Ok(match (header[4], header[5], half(header, 18)) {
+    Ok(match (header[4], header[5], half(bytes, 18)) {
         (2, 1, Some(62)) => "x86_64",
         (2, 1, Some(183)) => "aarch64",
         (2, 1, Some(21)) => "ppc64le",
@@ -114,38 +112,38 @@ pub fn machine(bytes: &[u8]) -> Result<&'static str, Trouble> {
     })
 }
 
-fn segments(bytes: &[u8]) -> Option<Vec<Segment>> {
-    let table = bytes.get(usize::try_from(long(bytes, 32)?).ok()?..)?.get(..usize::from(half(bytes, 56)?) * 56)?;
-    let segment = |header| {
+fn segments(bytes: &LargeFile) -> Option<Vec<Segment>> {
+    let table = usize::try_from(long(bytes, 32)?).ok().filter(|&at| at < bytes.size())?;
+    let segment = |at| {
         Some(Segment {
-            kind: word(header, 0)?,
-            offset: long(header, 8)?,
-            address: long(header, 16)?,
-            size: long(header, 32)?,
+            kind: word(bytes, at)?,
+            offset: long(bytes, at + 8)?,
+            address: long(bytes, at + 16)?,
+            size: long(bytes, at + 32)?,
         })
     };
-    table.chunks_exact(56).map(segment).collect()
+    (table..).step_by(56).take(half(bytes, 56)?.into()).map(segment).collect()
 }
 
 /// The starts of a list's entries, each of which gives the distance to the next at `link`.
-fn linked(bytes: &[u8], first: Option<usize>, link: usize) -> impl Iterator<Item = usize> {
+fn linked(bytes: &LargeFile, first: Option<usize>, link: usize) -> impl Iterator<Item = usize> {
     let next = move |at: &usize| Some(at + word(bytes, at + link).filter(|&step| step > 0)? as usize);
     std::iter::successors(first, next).take(LONGEST_LIST)
 }
 
-impl<B: Deref<Target = [u8]>> Elf<B> {
-    pub fn parse(bytes: B) -> Result<Self, Trouble> {
+impl Elf {
+    pub fn parse(bytes: LargeFile) -> Result<Self, Trouble> {
         let segments = segments(&bytes).ok_or_else(|| Trouble::unreadable("its program headers are cut off"))?;
         let ends = segments.iter().filter(|it| it.kind == PT_LOAD).map(|it| it.offset.saturating_add(it.size));
-        Trouble::unless_within(bytes.len(), ends.max().unwrap_or(0))?;
+        Trouble::unless_within(bytes.size() as u64, ends.max().unwrap_or(0))?;
         Self::link(bytes, &segments).ok_or_else(|| Trouble::unreadable("its dynamic section is damaged"))
     }
 
-    fn link(data: B, segments: &[Segment]) -> Option<Self> {
-        let bytes = &*data;
+    fn link(data: LargeFile, segments: &[Segment]) -> Option<Self> {
+        let bytes = &data;
         let start_of = |kind| segments.iter().find(|it| it.kind == kind).map(|it| it.offset as usize);
-        let entries = bytes.get(start_of(PT_DYNAMIC)?..)?.chunks_exact(16).take(LONGEST_LIST);
-        let entries = entries.map_while(|entry| Some((long(entry, 0).filter(|&tag| tag != 0)?, long(entry, 8)?)));
+        let entries = (start_of(PT_DYNAMIC)?..bytes.size()).step_by(16).take(LONGEST_LIST);
+        let entries = entries.map_while(|at| Some((long(bytes, at).filter(|&tag| tag != 0)?, long(bytes, at + 8)?)));
         let entries: Vec<_> = entries.collect();
         let value = |tag| entries.iter().find(|entry| entry.0 == tag).map(|entry| entry.1);
         let table = |tag| {
@@ -155,7 +153,7 @@ impl<B: Deref<Target = [u8]>> Elf<B> {
             })
         };
         let strings = table(DT_STRTAB)?;
-        let text = |offset: u64| c_string(bytes, strings.checked_add(offset as usize)?).map(lossy);
+        let text = |offset: u64| bytes.c_string(strings.checked_add(offset as usize)?).as_deref().map(lossy);
         let text_at = |at| text(word(bytes, at)?.into());
 
         let mut needs = Vec::new();
@@ -168,13 +166,15 @@ impl<B: Deref<Target = [u8]>> Elf<B> {
         let version = |at| Some((half(bytes, at + 4)?, text_at(at + word(bytes, at + 12)? as usize)?));
         let relocations = [(DT_JMPREL, DT_PLTRELSZ), (DT_RELA, DT_RELASZ)];
         let relocations = relocations.iter().filter_map(|&(start, size)| Some((table(start)?, value(size)? as usize)));
+        let needed = entries.iter().filter(|it| it.0 == DT_NEEDED || it.0 == DT_FILTER);
         Some(Self {
-            interpreter: start_of(PT_INTERP).and_then(|at| c_string(bytes, at)).map(lossy),
+            interpreter: start_of(PT_INTERP).and_then(|at| bytes.c_string(at)).as_deref().map(lossy),
             soname: value(DT_SONAME).and_then(text),
-            needed: entries.iter().filter(|it| it.0 == DT_NEEDED).map(|it| text(it.1)).collect::<Option<_>>()?,
+            needed: needed.map(|it| text(it.1)).collect::<Option<_>>()?,
             rpath: value(DT_RPATH).and_then(text),
             runpath: value(DT_RUNPATH).and_then(text),
             needs,
+            flags: value(DT_FLAGS_1).unwrap_or(0),
             versions: linked(bytes, table(DT_VERDEF), 16).map(version).collect::<Option<_>>()?,
             tables: Tables {
                 strings,
@@ -184,8 +184,20 @@ impl<B: Deref<Target = [u8]>> Elf<B> {
                 hash: table(DT_HASH),
                 relocations: relocations.collect(),
             },
-            bytes: data,
+            file: data,
         })
+    }
+
+    /// Why a running program cannot load it, though it is whole.
+    pub fn refusal(&self) -> Option<&'static str> {
+        let is_program = half(&self.file, 16) == Some(ET_EXEC) || self.flags & DF_1_PIE != 0;
+        let is_closed = (self.flags & DF_1_NOOPEN != 0).then_some("it was linked with -z nodlopen");
+        is_program.then_some("it is a program, and not a library").or(is_closed)
+    }
+
+    /// Whether it was linked with `-z nodefaultlib`.
+    pub fn shuns_system_folders(&self) -> bool {
+        self.flags & DF_1_NODEFLIB != 0
     }
 
     /// A file that defines no versions at all draws only a warning from ld.so.
@@ -196,10 +208,10 @@ impl<B: Deref<Target = [u8]>> Elf<B> {
     /// The undefined symbols that are not weak.
     pub fn wanted(&self) -> impl Iterator<Item = Wanted<'_>> {
         // The second word of a GNU hash table is its first symbol, and the undefined ones come before that.
-        let count = self.tables.gnu_hash.or(self.tables.hash).and_then(|at| word(&self.bytes, at + 4));
+        let count = self.tables.gnu_hash.or(self.tables.hash).and_then(|at| word(&self.file, at + 4));
         let symbols = (1..count.unwrap_or(0) as usize).map_while(|index| Some((index, self.symbol(index)?)));
         symbols.filter(|(_, symbol)| !is_defined(symbol) && symbol[4] >> 4 != STB_WEAK).filter_map(|(index, symbol)| {
-            let name = self.name(symbol).filter(|name| !name.is_empty())?;
+            let name = self.name(&symbol).filter(|name| !name.is_empty())?;
             let version = self.version_index(index) & !VERSYM_HIDDEN;
             let hash = name.iter().fold(5381u32, |hash, &byte| hash.wrapping_mul(33).wrapping_add(byte.into()));
             Some(Wanted { name, need: self.needs.iter().find(|need| need.index == version), index, hash })
@@ -208,8 +220,9 @@ impl<B: Deref<Target = [u8]>> Elf<B> {
 
     /// Keeps the symbols that a relocation refers to, as ld.so looks up no others.
     pub fn keep_relocated(&self, wanted: &mut Vec<Wanted>) {
-        let tables = self.tables.relocations.iter().filter_map(|&(at, size)| self.bytes.get(at..)?.get(..size));
-        let indexes = tables.flat_map(|table| table.chunks_exact(ENTRY)).filter_map(|entry| word(entry, 12));
+        let tables =
+            self.tables.relocations.iter().map(|&(at, size)| at..at.saturating_add(size).min(self.file.size()));
+        let indexes = tables.flat_map(|table| table.step_by(ENTRY)).filter_map(|at| word(&self.file, at + 12));
         let used: std::collections::HashSet<_> = indexes.filter(|&index| index != 0).collect();
         wanted.retain(|symbol| used.contains(&(symbol.index as u32)));
     }
@@ -224,11 +237,11 @@ impl<B: Deref<Target = [u8]>> Elf<B> {
     }
 
     fn search_gnu_hash(&self, table: usize, wanted: &Wanted) -> Option<usize> {
-        let field = |at| word(&self.bytes, at).map(|value| value as usize);
+        let field = |at| word(&self.file, at).map(|value| value as usize);
         let (buckets, first, filters, shift) =
             (field(table)?, field(table + 4)?, field(table + 8)?, field(table + 12)?);
         let hash = wanted.hash as usize;
-        let filter = long(&self.bytes, table + 16 + 8 * ((hash / 64) & filters.checked_sub(1)?))?;
+        let filter = long(&self.file, table + 16 + 8 * ((hash / 64) & filters.checked_sub(1)?))?;
         if (filter >> (hash % 64)) & (filter >> ((hash >> (shift % 32)) % 64)) & 1 == 0 {
             return None;
         }
@@ -247,7 +260,7 @@ impl<B: Deref<Target = [u8]>> Elf<B> {
     }
 
     fn search_hash(&self, table: usize, wanted: &Wanted) -> Option<usize> {
-        let field = |index: usize| word(&self.bytes, table + 4 * index).map(|value| value as usize);
+        let field = |index: usize| word(&self.file, table + 4 * index).map(|value| value as usize);
         let hash = wanted.name.iter().fold(0u32, |hash, &byte| {
             let hash = (hash << 4).wrapping_add(byte.into());
             (hash ^ ((hash & 0xf000_0000) >> 24)) & 0x0fff_ffff
@@ -259,25 +272,26 @@ impl<B: Deref<Target = [u8]>> Elf<B> {
     }
 
     fn is_match(&self, index: usize, wanted: &Wanted) -> bool {
-        let Some(symbol) = self.symbol(index).filter(|symbol| is_defined(symbol)) else { return false };
+        let Some(symbol) = self.symbol(index).filter(is_defined) else { return false };
         let version = self.version_index(index) & !VERSYM_HIDDEN;
         let own = self.versions.iter().find(|(index, _)| *index == version && version > 1);
-        self.name(symbol) == Some(wanted.name) && own.zip(wanted.need).is_none_or(|(own, need)| own.1 == need.version)
+        self.name(&symbol).as_ref() == Some(&wanted.name)
+            && own.zip(wanted.need).is_none_or(|(own, need)| own.1 == need.version)
     }
 
-    fn symbol(&self, index: usize) -> Option<&[u8]> {
-        self.bytes.get(self.tables.symbols + index * ENTRY..)?.get(..ENTRY)
+    fn symbol(&self, index: usize) -> Option<[u8; ENTRY]> {
+        self.file.array(self.tables.symbols + index * ENTRY)
     }
 
-    fn name(&self, symbol: &[u8]) -> Option<&[u8]> {
-        c_string(&self.bytes, self.tables.strings + word(symbol, 0)? as usize)
+    fn name(&self, symbol: &[u8; ENTRY]) -> Option<Cow<'_, [u8]>> {
+        self.file.c_string(self.tables.strings + u32::from_le_bytes(*symbol.first_chunk()?) as usize)
     }
 
     fn version_index(&self, symbol: usize) -> u16 {
-        self.tables.symbol_versions.and_then(|table| half(&self.bytes, table + 2 * symbol)).unwrap_or(1)
+        self.tables.symbol_versions.and_then(|table| half(&self.file, table + 2 * symbol)).unwrap_or(1)
     }
 }
 
-fn is_defined(symbol: &[u8]) -> bool {
-    half(symbol, 6) != Some(0)
+fn is_defined(symbol: &[u8; ENTRY]) -> bool {
+    symbol[6..8] != [0, 0]
 }

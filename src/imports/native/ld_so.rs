@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::elf::{self, Elf, Wanted};
-use super::{Fault, Loader, MOST_LIBRARIES, Process, Trouble, Via, Winner, file_name, folder_of, lossy, map, tidy};
-use crate::os::ld_cache::{self, LdCache};
-use crate::os::mapped::Mmap;
+use super::{Fault, Loader, MOST_LIBRARIES, Process, Trouble, Via, Winner, file_name, folder_of, lossy, open, tidy};
+use crate::os::ld_cache::LdCache;
+use crate::os::{ld_search, small_text};
 
 /// Fewer characters in common, such as `_ZN` alone, do not show that two symbols are of one library.
 const TELLING_PREFIX: usize = 4;
@@ -28,7 +28,7 @@ pub struct LdSo<'a> {
 struct Object {
     path: PathBuf,
     real_path: PathBuf,
-    elf: Elf<Mmap>,
+    elf: Elf,
     via: Via,
     /// The object whose need brought it in.
     parent: usize,
@@ -39,12 +39,13 @@ struct Object {
 impl<'a> LdSo<'a> {
     pub fn start(process: Process<'a>) -> Option<Self> {
         let executable = process.executable.canonicalize().ok()?;
+        let variable = |name| process.variables.get(name).map_or("", String::as_str);
         let mut loader = Self {
             process,
-            machine: elf::machine(&map(&executable).ok()?).ok().filter(|machine| !machine.contains(' '))?,
+            machine: elf::machine(&open(&executable).ok()?).ok().filter(|machine| !machine.contains(' '))?,
             cache: LdCache::load(),
-            library_path: process.folders_in("LD_LIBRARY_PATH", &[':', ';']),
-            system_folders: ld_cache::default_folders(),
+            library_path: ld_search::library_path(variable("LD_LIBRARY_PATH"), &executable),
+            system_folders: ld_search::system_folders().to_vec(),
             objects: Vec::new(),
             initial: 0,
             by_name: HashMap::new(),
@@ -55,9 +56,12 @@ impl<'a> LdSo<'a> {
         // Under Nix and its kind, the C library is beside the loader and nowhere else.
         loader.system_folders.insert(0, folder_of(&own.canonicalize().ok()?).to_owned());
         loader.open(&own, Via::System, 0).ok()?;
-        for name in process.folders_in("LD_PRELOAD", &[':', ' ']) {
+        let for_all = small_text::read("/etc/ld.so.preload").unwrap_or_default();
+        let preloads =
+            [variable("LD_PRELOAD"), &for_all].into_iter().flat_map(|list| list.split([':', ' ', '\t', '\n']));
+        for name in preloads.filter(|name| !name.is_empty()) {
             // ld.so carries on without one that fails.
-            if let Ok(index) = loader.provide(&name.to_string_lossy(), 0) {
+            if let Ok(index) = loader.provide(name, 0) {
                 loader.objects[index].via = Via::Preload;
             }
         }
@@ -72,6 +76,9 @@ impl<'a> LdSo<'a> {
             return Ok(index);
         }
         let elf = self.read(path).map_err(|trouble| trouble.at(path))?;
+        if let Some(why) = elf.refusal().filter(|_| self.initial > 0) {
+            return Err(Trouble::unreadable(why).at(path));
+        }
         let index = self.objects.len();
         if let Some(soname) = &elf.soname {
             self.by_name.entry(soname.clone()).or_insert(index);
@@ -80,8 +87,8 @@ impl<'a> LdSo<'a> {
         Ok(index)
     }
 
-    fn read(&self, path: &Path) -> Result<Elf<Mmap>, Trouble> {
-        let bytes = map(path)?;
+    fn read(&self, path: &Path) -> Result<Elf, Trouble> {
+        let bytes = open(path)?;
         match elf::machine(&bytes)? {
             machine if machine == self.machine => Elf::parse(bytes),
             machine => Err(Trouble::Architecture { built_for: machine.into(), wanted: self.machine.into() }),
@@ -105,8 +112,11 @@ impl<'a> LdSo<'a> {
         if let Some(&index) = self.by_name.get(name) {
             return Ok(index);
         }
-        for (path, via) in self.candidates(name, requester).collect::<Vec<_>>() {
-            match path.is_file().then(|| self.open(&path, via, requester)) {
+        for (path, via) in self.candidates(name, requester) {
+            // It passes over a file that it may not open, but not a folder of that name.
+            match (path.is_dir() || path.is_file() && std::fs::File::open(&path).is_ok())
+                .then(|| self.open(&path, via, requester))
+            {
                 None | Some(Err(Fault { trouble: Trouble::Architecture { .. }, .. })) => {}
                 Some(opened) => return opened.inspect(|&index| _ = self.by_name.insert(name.to_owned(), index)),
             }
@@ -118,8 +128,13 @@ impl<'a> LdSo<'a> {
     }
 
     /// Where ld.so looks, in its order.
-    fn candidates(&self, name: &str, requester: usize) -> impl Iterator<Item = (PathBuf, Via)> {
+    fn candidates(&self, name: &str, requester: usize) -> Vec<(PathBuf, Via)> {
         let object = &self.objects[requester];
+        let path = ld_search::expand(name, &object.path);
+        let name = &path.to_string_lossy();
+        if name.contains('/') {
+            return vec![(path.clone(), Via::Path)];
+        }
         let mut folders = Vec::new();
         if object.elf.runpath.is_none() {
             let ancestors = std::iter::successors(Some(requester), |&at| (at > 0).then(|| self.objects[at].parent));
@@ -129,12 +144,15 @@ impl<'a> LdSo<'a> {
         }
         folders.extend(self.library_path.iter().map(|folder| (folder.clone(), Via::LibraryPath)));
         folders.extend(object.folders(object.elf.runpath.as_deref()).map(|folder| (folder, Via::Runpath)));
-        let by_path = name.contains('/').then(|| (object.expand(name), Via::Path));
-        let preloaded = self.preloaded.get(name).map(|path| (path.clone(), Via::Package));
-        (by_path.into_iter().chain(preloaded))
-            .chain(folders.into_iter().map(move |(folder, via)| (folder.join(name), via)))
-            .chain(self.cache.find(name).map(|path| (path.to_owned(), Via::Cache)))
-            .chain(self.system_folders.iter().map(move |folder| (folder.join(name), Via::System)))
+        let within = |folder: &Path, via| ld_search::within(folder, name).map(move |path| (path, via));
+        let is_allowed = |(path, _): &(PathBuf, Via)| {
+            !object.elf.shuns_system_folders() || !self.system_folders.iter().any(|folder| path.starts_with(folder))
+        };
+        let cached = self.cache.find(name).map(|path| (path.to_owned(), Via::Cache));
+        let last = cached.into_iter().chain(self.system_folders.iter().flat_map(|it| within(it, Via::System)));
+        let preloaded = self.preloaded.get(name.as_ref()).map(|path| (path.clone(), Via::Package));
+        let chosen = folders.iter().flat_map(|(folder, via)| within(folder, *via));
+        preloaded.into_iter().chain(chosen).chain(last.filter(is_allowed)).collect()
     }
 
     fn check_versions(&self, index: usize) -> Result<(), Fault> {
@@ -170,7 +188,7 @@ impl<'a> LdSo<'a> {
         let Some(first) = missing.first() else { return Ok(calls_python) };
         let winner = self.meant_for(first, object);
         let trouble = Trouble::Undefined {
-            symbol: Some(lossy(first.name)),
+            symbol: Some(lossy(&first.name)),
             version: first.need.map(|need| need.version.clone()),
             count: missing.len(),
             winner: winner.map(|(name, at)| self.winner(at, name, index, |elf| elf.defines(first))),
@@ -184,7 +202,7 @@ impl<'a> LdSo<'a> {
         if let Some(need) = missing.need {
             return Some((&need.file, *self.by_name.get(&need.file)?));
         }
-        let shared = |other: &Wanted| other.name.iter().zip(missing.name).take_while(|(a, b)| a == b).count();
+        let shared = |other: &Wanted| other.name.iter().zip(missing.name.iter()).take_while(|(a, b)| a == b).count();
         let similar = object.elf.wanted().filter(|other| other.need.is_none() && shared(other) >= TELLING_PREFIX);
         let mut similar: Vec<_> = similar.collect();
         similar.sort_by_key(|other| std::cmp::Reverse(shared(other)));
@@ -192,9 +210,10 @@ impl<'a> LdSo<'a> {
         similar.iter().find_map(|other| libraries().find(|&(_, at)| self.objects[at].elf.defines(other)))
     }
 
-    fn winner(&self, index: usize, name: &str, requester: usize, suits: impl Fn(&Elf<Mmap>) -> bool) -> Box<Winner> {
+    fn winner(&self, index: usize, name: &str, requester: usize, suits: impl Fn(&Elf) -> bool) -> Box<Winner> {
         let object = &self.objects[index];
-        let mut copies: Vec<_> = self.candidates(name, requester).map(|it| it.0).filter(|it| it.is_file()).collect();
+        let copies = self.candidates(name, requester).into_iter().map(|it| it.0);
+        let mut copies: Vec<_> = copies.filter(|it| it.is_file()).collect();
         let suits = |path: &PathBuf| self.read(path).is_ok_and(|elf| suits(&elf));
         let by_order = index >= self.initial && copies.first().is_some_and(suits);
         copies.extend((self.process.shipped)(name));
@@ -220,9 +239,13 @@ impl<'a> LdSo<'a> {
 impl Loader for LdSo<'_> {
     fn load(&mut self, file: &Path) -> Result<Vec<PathBuf>, Fault> {
         let first = self.objects.len();
-        self.add(file, first).inspect_err(|_| {
+        self.add(file, first).map_err(|fault| {
+            // A library that is being rewritten seems to lack anything.
+            let changed = self.objects.iter().find(|object| object.elf.file.has_changed());
+            let changed = changed.map(|it| Trouble::unreadable("it changed while it was being read").at(&it.path));
             self.objects.truncate(first);
             self.by_name.retain(|_, index| *index < first);
+            changed.unwrap_or(fault)
         })
     }
 
@@ -236,13 +259,8 @@ impl Loader for LdSo<'_> {
 }
 
 impl Object {
-    fn folders<'o>(&'o self, list: Option<&'o str>) -> impl Iterator<Item = PathBuf> {
-        list.into_iter().flat_map(|list| list.split(':')).map(|folder| self.expand(folder))
-    }
-
-    fn expand(&self, path: &str) -> PathBuf {
-        let origin = folder_of(&self.path).to_string_lossy();
-        path.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin).into()
+    fn folders(&self, list: Option<&str>) -> impl Iterator<Item = PathBuf> {
+        ld_search::run_path(list.unwrap_or_default(), &self.path).into_iter()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use object::macho::{self, MachHeader64};
 use object::read::macho::{FatArch, LoadCommandVariant, MachHeader, MachOFatFile32};
-use object::{Architecture, LittleEndian as LE};
+use object::{Architecture, LittleEndian as LE, ReadRef};
 
 use super::{Trouble, lossy};
 
@@ -15,23 +15,27 @@ pub struct MachO {
     pub minimum_os: Option<(u16, u8)>,
 }
 
-/// The processors that a file holds code for, each with its part of the file.
-pub fn slices(bytes: &[u8]) -> Result<Vec<(&'static str, &[u8])>, Trouble> {
-    if let Ok(fat) = MachOFatFile32::parse(bytes) {
-        let ends = fat.arches().iter().map(FatArch::file_range).map(|(offset, size)| offset + size);
-        Trouble::unless_within(bytes.len(), ends.max().unwrap_or(0))?;
-        return Ok(fat
-            .arches()
-            .iter()
-            .filter_map(|it| Some((name(it.architecture()), it.data(bytes).ok()?)))
-            .collect());
+/// The part of a file that is for one processor.
+pub struct Slice {
+    pub machine: &'static str,
+    start: u64,
+    size: u64,
+}
+
+pub fn slices<'a>(data: impl ReadRef<'a>) -> Result<Vec<Slice>, Trouble> {
+    let size = data.len().unwrap_or(0);
+    if let Ok(fat) = MachOFatFile32::parse(data) {
+        let places = fat.arches().iter().map(|it| (name(it.architecture()), it.file_range()));
+        let slices: Vec<_> = places.map(|(machine, (start, size))| Slice { machine, start, size }).collect();
+        Trouble::unless_within(size, slices.iter().map(|it| it.start + it.size).max().unwrap_or(0))?;
+        return Ok(slices);
     }
-    let architecture = match header(bytes)?.cputype(LE) {
+    let architecture = match header(data, 0)?.cputype(LE) {
         macho::CPU_TYPE_ARM64 => Architecture::Aarch64,
         macho::CPU_TYPE_X86_64 => Architecture::X86_64,
         _ => Architecture::Unknown,
     };
-    Ok(vec![(name(architecture), bytes)])
+    Ok(vec![Slice { machine: name(architecture), start: 0, size }])
 }
 
 fn name(architecture: Architecture) -> &'static str {
@@ -42,19 +46,19 @@ fn name(architecture: Architecture) -> &'static str {
     }
 }
 
-fn header(bytes: &[u8]) -> Result<&MachHeader64<LE>, Trouble> {
-    MachHeader64::parse(bytes, 0).map_err(|_| Trouble::unreadable("it has no Mach-O header"))
+fn header<'a>(data: impl ReadRef<'a>, start: u64) -> Result<&'a MachHeader64<LE>, Trouble> {
+    MachHeader64::parse(data, start).map_err(|_| Trouble::unreadable("it has no Mach-O header"))
 }
 
-impl MachO {
-    pub fn parse(slice: &[u8]) -> Result<Self, Trouble> {
-        let (image, end) = Self::read(header(slice)?, slice).map_err(Trouble::unreadable)?;
-        Trouble::unless_within(slice.len(), end).map(|()| image)
+impl Slice {
+    pub fn parse<'a>(&self, data: impl ReadRef<'a>) -> Result<MachO, Trouble> {
+        let (image, end) = self.read(header(data, self.start)?, data).map_err(Trouble::unreadable)?;
+        Trouble::unless_within(self.size, end).map(|()| image)
     }
 
-    fn read(header: &MachHeader64<LE>, slice: &[u8]) -> object::Result<(Self, u64)> {
-        let (mut image, mut end) = (Self::default(), 0);
-        let mut commands = header.load_commands(LE, slice, 0)?;
+    fn read<'a>(&self, header: &MachHeader64<LE>, data: impl ReadRef<'a>) -> object::Result<(MachO, u64)> {
+        let (mut image, mut end) = (MachO::default(), 0);
+        let mut commands = header.load_commands(LE, data, self.start)?;
         while let Some(command) = commands.next()? {
             let text = |text| command.string(LE, text).map(lossy);
             let release = |version: macho::Version| Some((version.major(), version.minor()));

@@ -2,10 +2,7 @@
 
 use std::path::Path;
 
-use memchr::memmem;
-use object::{Object, ObjectSection};
-
-use super::map;
+use crate::os::sections;
 
 /// The NumPy whose headers a module was compiled with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,10 +35,8 @@ pub fn may_define(file: &Path, name: &str) -> bool {
 }
 
 fn with_strings<T>(file: &Path, ask: impl FnOnce(&dyn Fn(&str) -> bool) -> Option<T>) -> Option<T> {
-    let bytes = map(file).ok()?;
-    let slices = super::mach_o::slices(&bytes).unwrap_or_default();
-    let image = object::File::parse(slices.first().map_or(&*bytes, |(_, slice)| slice)).ok()?;
-    let sections = [".rodata", ".rdata", "__cstring", "__const"].iter().filter_map(|name| image.section_by_name(name));
-    let sections: Vec<_> = sections.filter_map(|section| section.data().ok()).collect();
-    ask(&|text| sections.iter().any(|section| memmem::find(section, text.as_bytes()).is_some()))
+    let file = super::open(file).ok()?;
+    let sections = sections::find(&file, &[".rodata", ".rdata", "__cstring", "__const"])?;
+    let answer = ask(&|text| sections.iter().any(|section| file.contains(section.clone(), text)));
+    answer.filter(|_| !file.has_changed())
 }

@@ -13,10 +13,13 @@ mod tests;
 mod windows;
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 
+use object::ReadCache;
+
 use crate::model::facts::Os;
-use crate::os::mapped::{self, Mmap};
+use crate::os::large_file::LargeFile;
 pub use crate::os::search::file_name;
 
 /// Real chains of libraries are a dozen long.
@@ -147,8 +150,8 @@ impl Trouble {
         Self::Unreadable(why.to_string())
     }
 
-    fn unless_within(size: usize, needs: u64) -> Result<(), Self> {
-        if needs > size as u64 { Err(Self::Truncated { size: size as u64, needs }) } else { Ok(()) }
+    fn unless_within(size: u64, needs: u64) -> Result<(), Self> {
+        if needs > size { Err(Self::Truncated { size, needs }) } else { Ok(()) }
     }
 }
 
@@ -163,20 +166,22 @@ pub fn loader<'a>(os: Os, process: Process<'a>) -> Option<Box<dyn Loader + 'a>> 
 
 /// Whether a library ends before its headers say that it does.
 pub fn truncation(file: &Path) -> Option<Trouble> {
-    let bytes = map(file).ok()?;
+    let (large, data) = (open(file).ok()?, &open_for_parsing(file).ok()?);
     let troubles = [
-        elf::machine(&bytes).ok().filter(|machine| !machine.contains(' ')).and_then(|_| elf::Elf::parse(&*bytes).err()),
-        pe::Pe::parse(&bytes).err(),
-        mach_o::slices(&bytes).and_then(|it| it.iter().try_for_each(|it| mach_o::MachO::parse(it.1).map(drop))).err(),
+        elf::machine(&large).ok().filter(|machine| !machine.contains(' ')).and_then(|_| elf::Elf::parse(large).err()),
+        pe::Pe::parse(data).err(),
+        mach_o::slices(data).and_then(|it| it.iter().try_for_each(|it| it.parse(data).map(drop))).err(),
     ];
     troubles.into_iter().flatten().find(|trouble| matches!(trouble, Trouble::Truncated { .. }))
 }
 
-fn map(path: &Path) -> Result<Mmap, Trouble> {
-    match path.metadata() {
-        Ok(metadata) if metadata.len() == 0 => Err(Trouble::unreadable("the file is empty")),
-        _ => mapped::open(path).map_err(Trouble::unreadable),
-    }
+fn open(path: &Path) -> Result<LargeFile, Trouble> {
+    let file = LargeFile::open(path).map_err(Trouble::unreadable)?;
+    if file.size() == 0 { Err(Trouble::unreadable("the file is empty")) } else { Ok(file) }
+}
+
+fn open_for_parsing(path: &Path) -> Result<ReadCache<File>, Trouble> {
+    open(path)?.for_parsing().map_err(Trouble::unreadable)
 }
 
 /// Removes each `..` with the folder before it.

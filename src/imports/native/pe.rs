@@ -5,14 +5,14 @@ use std::collections::HashSet;
 use object::LittleEndian as LE;
 use object::pe::ImageNtHeaders64;
 use object::read::pe::{ImageNtHeaders, ImageOptionalHeader, Import, PeFile64, optional_header_magic};
-use object::{Object, ObjectSection};
+use object::{Object, ObjectSection, ReadRef};
 
 use super::{Trouble, lossy};
 
 /// Bounds the lists that a damaged file could make endless.
 const MOST_IMPORTS: usize = 1 << 17;
 
-pub struct Pe<'a>(PeFile64<'a>);
+pub struct Pe<'a, R: ReadRef<'a>>(PeFile64<'a, R>);
 
 /// A DLL that must load first, with the functions that are taken from it by name.
 pub struct Dependency {
@@ -20,8 +20,8 @@ pub struct Dependency {
     pub functions: Vec<String>,
 }
 
-impl<'a> Pe<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Result<Self, Trouble> {
+impl<'a, R: ReadRef<'a>> Pe<'a, R> {
+    pub fn parse(bytes: R) -> Result<Self, Trouble> {
         if optional_header_magic(bytes).map_err(|_| Trouble::unreadable("it has no PE header"))? == 0x10b {
             return Err(Trouble::Architecture { built_for: "32-bit Windows".into(), wanted: "64-bit Windows".into() });
         }
@@ -30,7 +30,7 @@ impl<'a> Pe<'a> {
         let ends = sections
             .iter()
             .map(|it| u64::from(it.pointer_to_raw_data.get(LE)) + u64::from(it.size_of_raw_data.get(LE)));
-        Trouble::unless_within(bytes.len(), ends.max().unwrap_or(0))?;
+        Trouble::unless_within(bytes.len().unwrap_or(0), ends.max().unwrap_or(0))?;
         Ok(Self(file))
     }
 

@@ -6,6 +6,7 @@ use proptest::prelude::*;
 
 use super::fixtures::{ARM64, LOAD, LOAD_WEAK, RPATH, X86_64, dll, dylib};
 use super::*;
+use crate::os::large_file::holding;
 
 const MODULE: &str = "site-packages/pkg/module";
 
@@ -99,16 +100,18 @@ fn a_cut_or_empty_file_is_a_finding_in_every_format() {
         assert_eq!(with(900), [Trouble::Truncated { size: 900, needs: whole.len() as u64 }]);
         assert!(matches!(with(0)[..], [Trouble::Unreadable(_)]));
     }
-    assert!(matches!(elf::Elf::parse(&fixtures::elf()[..900]), Err(Trouble::Truncated { size: 900, needs: 1024 })));
+    let (file, _path) = holding(&fixtures::elf()[..900]);
+    assert!(matches!(elf::Elf::parse(file), Err(Trouble::Truncated { size: 900, needs: 1024 })));
 }
 
 #[test]
 fn elf_symbols_carry_their_versions() {
-    let elf = elf::Elf::parse(fixtures::elf()).ok().unwrap();
+    let (file, _path) = holding(&fixtures::elf());
+    let elf = elf::Elf::parse(file).ok().unwrap();
     let mut wanted: Vec<_> = elf.wanted().collect();
     elf.keep_relocated(&mut wanted);
     let need = wanted[0].need.unwrap();
-    assert_eq!((wanted[0].name, need.file.as_str(), need.version.as_str()), (&b"f"[..], "libdep.so", "V1"));
+    assert_eq!((&*wanted[0].name, need.file.as_str(), need.version.as_str()), (&b"f"[..], "libdep.so", "V1"));
     assert!(!elf.defines(&wanted[0]));
 }
 
@@ -126,6 +129,7 @@ fn mutated(seed: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
 proptest! {
     #[test]
     fn damaged_elf_is_read_without_panic(bytes in mutated(fixtures::elf())) {
+        let (bytes, _path) = holding(&bytes);
         _ = elf::machine(&bytes);
         if let Ok(elf) = elf::Elf::parse(bytes) {
             let mut wanted: Vec<_> = elf.wanted().filter(|symbol| !elf.defines(symbol)).collect();
@@ -135,7 +139,7 @@ proptest! {
 
     #[test]
     fn damaged_pe_is_read_without_panic(bytes in mutated(dll(&[("a.dll", "f"), ("b.dll", "g")], "f", 44))) {
-        if let Ok(pe) = pe::Pe::parse(&bytes) {
+        if let Ok(pe) = pe::Pe::parse(&bytes[..]) {
             _ = (pe.machine(), pe.file_version());
             pe.dependencies().iter().flatten().for_each(|dependency| drop(pe.lacks(&dependency.functions)));
         }
@@ -145,7 +149,7 @@ proptest! {
     fn damaged_mach_o_is_read_without_panic(bytes in mutated(dylib(ARM64, &[(LOAD, "a"), (RPATH, "b")])), is_fat: bool) {
         let fat = [0xcafe_babe_u32, 1, ARM64, 0, 32, 1024, 0, 0].map(u32::to_be_bytes).concat();
         let bytes = if is_fat { [fat, bytes].concat() } else { bytes };
-        mach_o::slices(&bytes).iter().flatten().for_each(|(_, slice)| drop(mach_o::MachO::parse(slice)));
+        mach_o::slices(&bytes[..]).iter().flatten().for_each(|slice| drop(slice.parse(&bytes[..])));
     }
 }
 

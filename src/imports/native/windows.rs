@@ -7,7 +7,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::pe::{Dependency, Pe};
-use super::{Fault, Loader, MOST_LIBRARIES, Process, Trouble, Via, Winner, file_name, folder_of, map, tidy};
+use super::{
+    Fault, Loader, MOST_LIBRARIES, Process, Trouble, Via, Winner, file_name, folder_of, open_for_parsing, tidy,
+};
 
 /// Intel's and LLVM's OpenMP abort the process when a second copy of either starts.
 const OPENMP: &[&str] = &["libiomp5md.dll", "libomp.dll", "libomp140.x86_64.dll"];
@@ -29,7 +31,9 @@ impl<'a> Windows<'a> {
         let root = process.variables.iter().find(|(name, _)| name.eq_ignore_ascii_case("SystemRoot"));
         Self {
             process,
-            machine: map(process.executable).ok().and_then(|bytes| Some(Pe::parse(&bytes).ok()?.machine())),
+            machine: open_for_parsing(process.executable)
+                .ok()
+                .and_then(|bytes| Some(Pe::parse(&bytes).ok()?.machine())),
             system: root.map(|(_, root)| Path::new(root).join("System32")).filter(|folder| folder.is_dir()),
             loaded: HashMap::new(),
             risks: Vec::new(),
@@ -60,7 +64,7 @@ impl<'a> Windows<'a> {
     }
 
     fn read(&self, path: &Path) -> Result<(Vec<Dependency>, (u8, u8)), Trouble> {
-        let bytes = map(path)?;
+        let bytes = open_for_parsing(path)?;
         let pe = Pe::parse(&bytes)?;
         match self.machine.clone().filter(|wanted| *wanted != pe.machine() && wanted == "x86_64") {
             Some(wanted) => Err(Trouble::Architecture { built_for: pe.machine(), wanted }),
@@ -81,7 +85,7 @@ impl<'a> Windows<'a> {
             if via == Via::System && !is_runtime {
                 return Ok(Some((path, via)));
             }
-            let lacking = map(&path).and_then(|bytes| Ok(Pe::parse(&bytes)?.lacks(&wanted.functions)));
+            let lacking = open_for_parsing(&path).and_then(|bytes| Ok(Pe::parse(&bytes)?.lacks(&wanted.functions)));
             let fault = match lacking {
                 Ok(lacking) if lacking.is_empty() => return Ok(Some((path, via))),
                 Ok(lacking) => {
@@ -127,7 +131,9 @@ impl<'a> Windows<'a> {
     }
 
     fn note_old_runtime(&mut self, requester: &Path, wanted: &Dependency, runtime: &Path) {
-        let version = || Pe::parse(&map(runtime).ok()?).ok()?.file_version().filter(|&found| found < CONSTEXPR_MUTEX);
+        let version = || {
+            Pe::parse(&open_for_parsing(runtime).ok()?).ok()?.file_version().filter(|&found| found < CONSTEXPR_MUTEX)
+        };
         let is_noted = self.risks.iter().any(|risk| matches!(risk.trouble, Trouble::OldRuntime { .. }));
         if !is_noted
             && wanted.functions.iter().any(|it| it == "_Mtx_lock")

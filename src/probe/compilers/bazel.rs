@@ -3,11 +3,9 @@
 use std::io::Read;
 use std::path::Path;
 
-use memchr::memmem;
-
 use super::{Effort, dotted_number};
 use crate::model::Fact;
-use crate::os::mapped;
+use crate::os::large_file::LargeFile;
 use crate::os::search::{self, file_name};
 use crate::probe::shown;
 
@@ -33,25 +31,24 @@ pub fn find(effort: Effort) -> Fact<String> {
 }
 
 fn is_bazelisk(program: &Path) -> bool {
-    let says_so = |file: &[u8]| file.len() < LARGEST_LAUNCHER && memmem::find(file, b"BAZELISK_").is_some();
-    file_name(program).contains("bazelisk") || mapped::open(program).is_ok_and(|file| says_so(&file))
+    let says_so = |file: LargeFile| file.size() < LARGEST_LAUNCHER && file.contains(0..file.size(), "BAZELISK_");
+    file_name(program).contains("bazelisk") || LargeFile::open(program).is_ok_and(says_so)
 }
 
 /// The program ends in a zip archive, one entry of which holds its version.
 fn label(program: &Path) -> Option<String> {
-    label_in(&mapped::open(program).ok()?)
+    label_in(&LargeFile::open(program).ok()?)
 }
 
-fn label_in(file: &[u8]) -> Option<String> {
+fn label_in(file: &LargeFile) -> Option<String> {
     let number =
-        |at: usize, size| Some(file.get(at..at + size)?.iter().rev().fold(0, |sum, &it| sum << 8 | usize::from(it)));
-    let tail = file.len().saturating_sub(4 << 20);
-    let entry = (tail + memmem::rfind(&file[tail..], LABEL.as_bytes())?).checked_sub(46)?;
+        |at: usize, size| Some(file.read(at..at + size)?.iter().rev().fold(0, |sum, &it| sum << 8 | usize::from(it)));
+    let tail = file.size().saturating_sub(4 << 20);
+    let entry = file.find(tail..file.size(), LABEL.as_bytes()).last()?.checked_sub(46)?;
     let (method, size, local) = (number(entry + 10, 2)?, number(entry + 20, 4)?, number(entry + 42, 4)?);
-    file.get(entry..)?.strip_prefix(b"PK\x01\x02")?;
-    file.get(local..)?.strip_prefix(b"PK\x03\x04")?;
+    (file.array(entry)? == *b"PK\x01\x02" && file.array(local)? == *b"PK\x03\x04").then_some(())?;
     let start = local + 30 + number(local + 26, 2)? + number(local + 28, 2)?;
-    let (stored, mut text) = (file.get(start..start + size)?, String::new());
+    let (stored, mut text) = (&file.read(start..start + size.min(4096))?[..], String::new());
     match method {
         0 => stored.take(100).read_to_string(&mut text),
         _ => flate2::read::DeflateDecoder::new(stored).take(100).read_to_string(&mut text),
@@ -63,6 +60,11 @@ fn label_in(file: &[u8]) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn label_in(bytes: &[u8]) -> Option<String> {
+        let (file, _path) = crate::os::large_file::holding(bytes);
+        super::label_in(&file)
+    }
 
     #[test]
     fn reads_the_label_and_survives_any_cut() {

@@ -57,7 +57,7 @@ fn describe(library: &Path, facts: &Facts, loader: &Loader) -> Option<Installati
 fn in_library(library: &Path, major: &str) -> Option<String> {
     let part = if major == "8" { "cudnn_ops_infer" } else { "cudnn_graph" };
     let neighbour = Binary::open(&library.with_file_name(format!("lib{part}.so.{major}")))?;
-    let [patch, minor, major, _] = neighbour.variable(&format!("{part}_version"))? else { return None };
+    let [patch, minor, major, _] = neighbour.variable(&format!("{part}_version"))?;
     Some(format!("{major}.{minor}.{patch}"))
 }
 

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use memchr::memmem;
-
 use super::{assigned, find, is_apple_silicon, quoted};
 use crate::model::Facts;
 use crate::model::facts::Package;
@@ -76,13 +74,9 @@ fn is_architecture(name: &str) -> bool {
 fn in_library(home: &Path, prefix: &str) -> Option<Vec<String>> {
     let library =
         ["lib/libtorch_python.so", "lib/torch_python.dll"].iter().find_map(|it| Binary::open(&home.join(it)))?;
-    let constants = library.section(&[".rodata", ".rdata"])?;
-    let start = format!("\0{prefix}");
-    let strings = memmem::find_iter(constants, &start).filter_map(|at| {
-        let text = std::ffi::CStr::from_bytes_until_nul(&constants[at + 1..]).ok()?.to_str().ok()?;
-        text.split(' ').all(is_architecture).then(|| text.split(' ').map(str::to_owned).collect::<Vec<_>>())
-    });
-    strings.max_by_key(Vec::len)
+    let strings = library.strings(&[".rodata", ".rdata"], prefix);
+    let lists = strings.iter().map(|text| text.split(' ').map(str::to_owned).collect::<Vec<_>>());
+    lists.filter(|list| list.iter().all(|name| is_architecture(name))).max_by_key(Vec::len)
 }
 
 fn cudnn(home: &Path) -> Option<String> {
@@ -103,10 +97,9 @@ fn cudnn(home: &Path) -> Option<String> {
 /// One function's mangled name tells. The old ABI's library has other `__cxx11` symbols too.
 fn cxx11_abi(home: &Path) -> Option<bool> {
     let library = Binary::open(&home.join("lib/libc10.so"))?;
-    let names = library.section(&[".dynstr"])?;
-    let has =
-        |argument: &str| memmem::find(names, format!("_ZN3c106detail14torchCheckFailEPKcS2_j{argument}").as_bytes());
-    has("RKNSt7__cxx11").map(|_| true).or(has("RKSs").map(|_| false))
+    let names = library.strings(&[".dynstr"], "_ZN3c106detail14torchCheckFailEPKcS2_j");
+    let has = |argument: &str| names.iter().any(|name| name.contains(argument));
+    has("_jRKNSt7__cxx11").then_some(true).or(has("_jRKSs").then_some(false))
 }
 
 #[cfg(test)]

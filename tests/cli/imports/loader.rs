@@ -122,3 +122,63 @@ fn only_a_build_for_numpy_1_clashes_and_only_with_numpy_2() {
     assert_eq!(build("numpy._core._multiarray_umath"), QUIET);
     assert_eq!(build(""), ["error built-for-numpy1"]);
 }
+
+/// What the system's loader tries for this folder of `LD_LIBRARY_PATH`, in its order.
+fn tried_for(folder: &str) -> Vec<String> {
+    let mut shell = Command::new("/bin/sh");
+    let output = shell.args(["-c", ":"]).env("LD_DEBUG", "libs").env("LD_LIBRARY_PATH", folder).output().unwrap();
+    let trace = String::from_utf8(output.stderr).unwrap();
+    let list = trace.split_once("search path=").unwrap().1.split_whitespace().next().unwrap();
+    list.split(':').map(str::to_owned).collect()
+}
+
+/// The extension, and the library that it needs, which is not yet anywhere.
+fn needing_a_library(flags: &[&str]) -> (Project, Vec<u8>) {
+    let project = Project::new();
+    let library = project.compile("libdemo.so", NEW, &[]);
+    let module = project.compile("fast.so", &[MODULE, USER].concat(), &[&["-ldemo"], flags].concat());
+    project.install_bytes("fast 1.0", &[], &[("fast.so", module)]);
+    (project, library)
+}
+
+#[test]
+fn a_subfolder_for_this_processor_comes_before_its_folder() {
+    let (mut project, library) = needing_a_library(&[]);
+    let folder = project.root.join("libs").display().to_string();
+    project.variables.push(("LD_LIBRARY_PATH", format!("{folder}:/opt/other")));
+    project.sandbox.write("libs/glibc-hwcaps/x86-64-v9/libdemo.so", &library);
+    assert_eq!(project.judge("import fast\n"), ["error library-missing"]);
+    let first = format!("{}/libdemo.so", tried_for(&folder)[0]);
+    project.sandbox.write(&first, &library);
+    assert_eq!(project.judge("import fast\n"), QUIET);
+    project.sandbox.write("libs/libdemo.so", &library);
+    project.sandbox.write(&first, project.compile("old.so", OLD, &[]));
+    assert_eq!(project.judge("import fast\n"), ["error symbol-missing"]);
+    assert!(project.report().contains("LD_LIBRARY_PATH=/opt/other"));
+}
+
+#[test]
+fn a_run_path_may_name_the_system_s_lib_and_platform() {
+    let (project, library) = needing_a_library(&["-Wl,-rpath,$ORIGIN/../$LIB/${PLATFORM}"]);
+    assert_eq!(project.judge("import fast\n"), ["error library-missing"]);
+    let folder = tried_for(&format!("{}/../$LIB/$PLATFORM", project.site.display())).pop().unwrap();
+    project.sandbox.write(&format!("{folder}/libdemo.so"), library);
+    assert_eq!(project.judge("import fast\n"), QUIET);
+}
+
+#[test]
+fn origin_in_ld_library_path_is_the_real_interpreter_s_folder() {
+    let (mut project, library) = needing_a_library(&[]);
+    project.sandbox.write("libs/libdemo.so", library);
+    let up = "/..".repeat(32);
+    project.variables.push(("LD_LIBRARY_PATH", format!("$ORIGIN{up}{}/libs", project.root.display())));
+    assert_eq!(project.judge("import fast\n"), QUIET);
+    project.variables.push(("LD_LIBRARY_PATH", "$ORIGIN/../../libs".into()));
+    assert_eq!(project.judge("import fast\n"), ["error library-missing"]);
+}
+
+#[test]
+fn a_library_that_forbids_loading_is_refused() {
+    let project = Project::with_extension(RPATH, &["-Wl,-z,nodlopen"]);
+    assert_eq!(project.judge("import fast\n"), ["error damaged-library"]);
+}
