@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::cuda::{self, Fit};
+use super::cudnn;
 use super::machine::Machine;
 use super::release::{self, Build, Wheels};
 use super::version::{self, Request, Version};
@@ -22,6 +23,10 @@ impl Miss {
         Self { constraint, needed: Some(needed.into()), found: Some(found.into()) }
     }
 
+    fn jetson(kind: &str) -> Self {
+        Self { constraint: "jetson", needed: None, found: Some(kind.to_owned()) }
+    }
+
     /// How much the user would have to change.
     fn cost(&self) -> u32 {
         match self.constraint {
@@ -29,6 +34,7 @@ impl Miss {
             "driver" => 2,
             "glibc" | "macos" => 3,
             "gpu" | "avx" => 7,
+            "jetson" => 14,
             "no-gpu-build" => 15,
             "platform" => 31,
             _ => 63,
@@ -47,6 +53,19 @@ pub struct Choice {
     pub through_ptx: Option<usize>,
     /// The value of `HSA_OVERRIDE_GFX_VERSION` that some GPU needs.
     pub gfx_override: Option<&'static str>,
+    /// The first cuDNN that is too new for some GPU, if the install would otherwise bring one.
+    pub cudnn_below: Option<&'static str>,
+}
+
+impl Choice {
+    /// What conda must supply, where no wheel brings NVIDIA's libraries.
+    pub fn conda(&self) -> Vec<String> {
+        let bounded = |spec: String| match spec.strip_prefix("cudnn=").zip(self.cudnn_below) {
+            Some((major, limit)) => format!("cudnn>={major},<{limit}"),
+            None => spec,
+        };
+        self.build.0.list("conda").into_iter().map(bounded).collect()
+    }
 }
 
 /// The release that comes nearest, and all that it fails, the gravest first.
@@ -88,7 +107,8 @@ impl Wanted<'_> {
             Some(choice) => Ok(choice),
             // A Mac's GPU is a bonus: few releases of anything but torch can use it.
             None if machine.wants == Some("mps") => self.choose(&machine.for_cpu(), installed),
-            None => Err(refusals.into_iter().min_by_key(|it| distance(&it.misses)).unwrap_or_else(|| self.unlisted())),
+            None if refusals.is_empty() => Err(self.unlisted()),
+            None => Err(nearest(refusals, machine)),
         }
     }
 
@@ -106,7 +126,13 @@ impl Wanted<'_> {
         let mut failures = Vec::new();
         for (build, wheels) in builds.into_iter().filter_map(|it| Some((it, it.wheels(version, &machine.platform)?))) {
             let (version, companions) = (version.clone(), Vec::new());
-            let mut choice = Choice { version, build, wheels, companions, through_ptx: None, gfx_override: None };
+            let takes_newest = |limit: &&str| {
+                let open_ended = format!("cudnn={}", version::major(limit).unwrap_or(0));
+                build.0.optional("newest_cudnn").is_some() || build.0.has("conda", &open_ended)
+            };
+            let cudnn_below = cudnn::limit(&machine.gpus).filter(takes_newest);
+            let mut choice =
+                Choice { version, build, wheels, companions, through_ptx: None, gfx_override: None, cudnn_below };
             let mut misses = wheel_misses(wheels, machine);
             misses.extend(self.add_companions(&mut choice, machine));
             misses.extend(hardware_misses(&mut choice, machine));
@@ -163,6 +189,14 @@ impl Wanted<'_> {
     }
 }
 
+/// On a Jetson that runs no desktop build at all, nothing else is worth changing.
+fn nearest(refusals: Vec<Refusal>, machine: &Machine) -> Refusal {
+    let driver_cuda = machine.driver.cuda.as_deref().unwrap_or("0");
+    let jetson = machine.gpus.iter().find_map(|gpu| cuda::jetson_against(gpu, driver_cuda, &machine.driver));
+    let nearest = refusals.into_iter().min_by_key(|it| distance(&it.misses)).filter(|_| jetson.is_none());
+    nearest.unwrap_or(Refusal { version: None, misses: vec![Miss::jetson(jetson.unwrap_or_default())] })
+}
+
 /// Among drivers to upgrade to, the oldest is the smallest change.
 fn distance(misses: &[Miss]) -> (u32, Option<Version>) {
     let driver = misses.iter().find(|miss| miss.constraint == "driver");
@@ -184,6 +218,9 @@ fn hardware_misses(choice: &mut Choice, machine: &Machine) -> Vec<Miss> {
         misses.push(Miss { constraint: "avx", needed: None, found: None });
     }
     let cuda = build.runtime().filter(|_| build.kind() == "cuda");
+    if let Some(jetson) = machine.gpus.iter().find_map(|gpu| cuda::jetson_against(gpu, cuda?, driver)) {
+        return vec![Miss::jetson(jetson)];
+    }
     if let Some(cuda) = cuda.filter(|cuda| driver.is_too_old_for(cuda)) {
         let needed = driver.needed_for(cuda).map(str::to_owned);
         misses.push(Miss { constraint: "driver", needed, found: driver.version.clone() });
@@ -221,10 +258,7 @@ fn runs_cuda(choice: &mut Choice, cuda: &str, gpu: &Gpu, machine: &Machine) -> b
             version::major(cuda) > Some(10) && !machine.driver.predates(cuda)
         }
         Some(Fit::TooOld | Fit::TooNew) => false,
-        None => {
-            let toolkit = cuda::toolkit(cuda).or_else(|| cuda::toolkit(&format!("{cuda}.0")));
-            toolkit.is_none_or(|row| !version::is_older(capability, row.get("oldest_gpu")))
-        }
+        None => cuda::compiles_for(cuda, capability),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which drivers run a CUDA release, and which GPUs run a build's code.
 
-use super::table::{CUDA, Row};
+use super::table::{CUDA, Row, SHARED_MEMORY_GPUS};
 use super::version::{is_older, major, minor};
 use crate::model::Facts;
 use crate::model::facts::{Gpu, Os, Vendor};
@@ -56,6 +56,12 @@ pub fn toolkit(cuda: &str) -> Option<&'static Row> {
     CUDA.iter().find(|row| row.get("cuda") == minor(cuda))
 }
 
+/// False only for a GPU that this CUDA is known to have dropped.
+pub fn compiles_for(cuda: &str, capability: &str) -> bool {
+    let row = toolkit(cuda).or_else(|| toolkit(&format!("{cuda}.0")));
+    row.is_none_or(|row| !is_older(capability, row.get("oldest_gpu")))
+}
+
 /// Whether the libraries of one CUDA or cuDNN have the names that a build for another loads.
 pub fn serves(found: &str, built: &str) -> bool {
     // Each minor release of CUDA 10 had names of its own.
@@ -80,6 +86,23 @@ pub fn is_consumer(gpu: &Gpu) -> bool {
 pub fn all_data_centre(facts: &Facts) -> bool {
     let mut gpus = visible(facts, Vendor::Nvidia).peekable();
     facts.system.os.value() != Some(&Os::Windows) && gpus.peek().is_some() && !gpus.any(is_consumer)
+}
+
+fn shared_memory_row(gpu: &Gpu) -> Option<&'static Row> {
+    SHARED_MEMORY_GPUS.iter().find(|row| gpu.compute_capability.as_deref() == Some(row.get("capability")))
+}
+
+pub fn shares_memory(gpu: &Gpu) -> bool {
+    shared_memory_row(gpu).is_some()
+}
+
+/// The kind of Jetson that this is, if it cannot run a build for desktop and server GPUs with this CUDA. Its driver is
+/// part of JetPack, so one that is too old, or that does not answer, is of a JetPack without such support.
+pub fn jetson_against(gpu: &Gpu, cuda: &str, driver: &Driver) -> Option<&'static str> {
+    let row = shared_memory_row(gpu)?;
+    let is_new = |first| !is_older(cuda, first) && driver.cuda.is_some() && !driver.is_too_old_for(cuda);
+    let runs = row.optional("desktop_from").is_some_and(|first| first == "0" || is_new(first));
+    (!runs).then(|| row.get("machine"))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -100,6 +100,8 @@ fn install(choice: &Choice, variant: Option<&str>, asked: &[Request], machine: &
     };
     let mut requirements: Vec<_> = pins.iter().map(written).collect();
     requirements.extend(build.0.list("also"));
+    let cudnn = build.0.optional("newest_cudnn").zip(choice.cudnn_below);
+    requirements.extend(cudnn.map(|(wheel, limit)| format!("{wheel}<{limit}")));
     requirements.extend(release::companions(framework, &choice.version).filter(|it| it.is_limit).map(|it| it.best));
     Install { requirements, index, reinstall: !has_tags && pins.iter().any(stands_in), ..Install::default() }
 }

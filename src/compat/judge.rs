@@ -1,16 +1,14 @@
 //! Compares the installed frameworks with the driver, the GPUs and the CPU.
 
-use std::path::Path;
-
 use super::choose::needs_avx;
 use super::cuda::{self, Driver, Fit};
 use super::machine::{self, Machine};
 use super::release::{self, Build};
-use super::{install, version};
-use crate::model::facts::{Installation, Package, Vendor};
+use super::{cudnn, install, version};
+use crate::model::facts::{Installation, Package, Source, Vendor};
 use crate::model::kinds::Seen;
 use crate::model::kinds::compat::{
-    CudnnTooOld, DriverTooOld, ForwardUnsupported, GpuArchitecture, GpuLibrariesMissing, GpuUnused, NoAvx,
+    CudnnTooNew, CudnnTooOld, DriverTooOld, ForwardUnsupported, GpuArchitecture, GpuLibrariesMissing, GpuUnused, NoAvx,
 };
 use crate::model::{Evidence, Facts, Observation};
 
@@ -23,7 +21,8 @@ pub fn observe(facts: &Facts) -> Vec<Observation> {
         seen.extend(subject.unused_gpu());
         seen.extend(subject.against_gpus());
         if subject.meets_nvidia() {
-            seen.extend(subject.missing_libraries().or_else(|| subject.old_cudnn()));
+            let new_cudnn = || subject.new_cudnn(Some(cudnn::loaded(framework, package, facts)?));
+            seen.extend(subject.missing_libraries().or_else(|| subject.old_cudnn()).or_else(new_cudnn));
         }
     }
     seen
@@ -51,7 +50,10 @@ impl Subject<'_> {
         if !self.meets_nvidia() {
             return Vec::new();
         }
-        self.old_driver().into_iter().chain(self.architecture()).collect()
+        let architecture = self.architecture();
+        // A Jetson's driver comes with its system, and is not updated alone.
+        let is_jetson = architecture.as_ref().is_some_and(|it| it.text("problem") == Some("jetson"));
+        self.old_driver().filter(|_| !is_jetson).into_iter().chain(architecture).collect()
     }
 
     fn meets_nvidia(&self) -> bool {
@@ -94,7 +96,10 @@ impl Subject<'_> {
             })
             .collect();
         let (fit, gpu, capability) = *fits.iter().max_by_key(|(fit, ..)| *fit)?;
+        let is_for_it = cuda::code(capability).is_some_and(|code| built.contains(&format!("sm_{code}")));
+        let jetson = self.package.cuda.as_ref().and_then(|it| cuda::jetson_against(gpu, it, &Driver::of(self.facts)));
         let problem = match fit {
+            _ if jetson.is_some() && !is_for_it => "jetson",
             Fit::Native => return None,
             // JAX compiles nearly everything as it runs, in any case.
             Fit::Ptx if self.framework == "jax" => return None,
@@ -189,20 +194,44 @@ impl Subject<'_> {
         let build =
             Build::of(self.framework, &release, &platform).find(|it| it.runtime() == self.package.cuda.as_deref())?;
         let needed = build.0.optional("cudnn").filter(|_| self.framework == "tensorflow")?;
-        let loaded = self.package.gpu_libraries.iter().find(|library| library.name.contains("cudnn"))?.path.as_ref()?;
-        let is_loaded = |copy: &&Installation| copy.libraries.as_deref().map(Path::new) == Path::new(loaded).parent();
-        let copy = self.facts.cuda.cudnns.value()?.iter().find(is_loaded)?;
+        let copy = cudnn::loaded(self.framework, self.package, self.facts)?;
         let seen = CudnnTooOld {
             version: self.package.version.clone(),
             found: copy.version.clone(),
             needed: needed.to_owned(),
         };
-        (copy.version.contains('.') && version::is_older(&copy.version, needed)).then(|| {
-            self.observation(
-                seen,
-                &format!("built with cuDNN {needed}"),
-                ("cuDNN", format!("{}, {loaded}", copy.version)),
-            )
-        })
+        (copy.version.contains('.') && version::is_older(&copy.version, needed))
+            .then(|| self.observation(seen, &format!("built with cuDNN {needed}"), ("cuDNN", described(copy))))
     }
+
+    /// Without a copy, the newest that an install would bring.
+    pub fn new_cudnn(&self, copy: Option<&Installation>) -> Option<Observation> {
+        let gpus = || cuda::visible(self.facts, Vendor::Nvidia);
+        let is_too_new = |limit: &&str| copy.is_none_or(|copy| !version::is_older(&copy.version, limit));
+        let limit = |gpu| cudnn::first_without(gpu).filter(is_too_new);
+        let (gpu, first) = gpus().find_map(|gpu| Some((gpu, limit(gpu)?)))?;
+        let capability = gpu.compute_capability.clone()?;
+        // No other cuDNN helps a build that has no code for the GPU.
+        let is_cuda_too_new = self.package.cuda.as_ref().is_some_and(|it| !cuda::compiles_for(it, &capability));
+        if is_cuda_too_new || cuda::fit(&self.package.architectures, &capability) > Some(Fit::Ptx) {
+            return None;
+        }
+        let about_gpu = format!("{}, compute capability {capability}", gpu.name);
+        let seen = CudnnTooNew {
+            package: self.name.to_owned(),
+            found: copy.map(|copy| copy.version.clone()),
+            source: copy.map_or(Source::Wheel, |copy| copy.source).name().to_owned(),
+            limit: first.to_owned(),
+            gpu: gpu.name.clone(),
+            capability,
+            others_fit: gpus().any(|gpu| limit(gpu).is_none()),
+        };
+        let mut observation = self.observation(seen, "which uses cuDNN", ("GPU", about_gpu));
+        observation.evidence.extend(copy.map(|copy| Evidence::new("cuDNN", described(copy))));
+        Some(observation)
+    }
+}
+
+fn described(copy: &Installation) -> String {
+    format!("{}, {}", copy.version, copy.libraries.as_ref().unwrap_or(&copy.home))
 }

@@ -45,7 +45,9 @@ tables! {
     BUILDS = "builds.tsv",
     COMPANIONS = "companions.tsv",
     CUDA = "cuda.tsv",
+    CUDNN = "cudnn.tsv",
     EXTENSIONS = "cuda-extensions.tsv",
+    SHARED_MEMORY_GPUS = "shared-memory-gpus.tsv",
     TENSORFLOW_SOURCE = "tensorflow-source.tsv",
     WHEELS = "wheels.tsv",
 }

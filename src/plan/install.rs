@@ -93,7 +93,8 @@ fn chosen(installation: Installation, wanted: Wanted, machine: &Machine, facts: 
         pythons: choice.wheels.pythons(),
         requirements: installation.install.requirements.clone(),
         command: installation.command(facts),
-        conda: build.0.list("conda"),
+        conda: choice.conda(),
+        cudnn_below: choice.cudnn_below.map(str::to_owned),
         gpus,
         minor_compatibility: build.kind() == "cuda"
             && build.runtime().is_some_and(|cuda| machine.driver.predates(cuda)),

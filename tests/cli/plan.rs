@@ -1,6 +1,7 @@
 //! `plan`, and what `check` says of versions that must go together.
 
 mod build;
+mod gpus;
 mod install;
 mod installed;
 mod manifests;

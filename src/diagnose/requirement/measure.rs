@@ -1,5 +1,6 @@
 //! The keys of requirements, and the facts that each speaks of.
 
+use crate::compat::cuda;
 use crate::model::facts::Gpu;
 use crate::model::{Fact, Facts, size};
 
@@ -41,7 +42,7 @@ const fn key(name: &'static str, unit: Unit, example: &'static str, measure: fn(
 
 pub const KEYS: &[Key] = &[
     key("gpus", Unit::Count, "2", |it| count(&it.gpus.count, "CUDA sees", "GPU")),
-    key("gpu-memory", Unit::Size, "24GiB", |it| each_gpu(it, gpu_memory)),
+    key("gpu-memory", Unit::Size, "24GiB", |it| each_gpu(it, |gpu| gpu_memory(gpu, it))),
     key("compute-capability", Unit::Version, "8.0", |it| each_gpu(it, capability)),
     key("driver", Unit::Version, "535", |it| version(&it.cuda.driver, "the driver is", "NVIDIA driver")),
     key("driver-cuda", Unit::Version, "12.4", |it| {
@@ -93,7 +94,7 @@ fn version_sample(lead: &str, version: &str) -> Sample {
     Sample { figure: crate::model::facts::version_numbers(version), clause: format!("{lead} {version}") }
 }
 
-fn each_gpu(facts: &Facts, sample: fn(&Gpu) -> Option<Sample>) -> Measure {
+fn each_gpu(facts: &Facts, sample: impl Fn(&Gpu) -> Option<Sample>) -> Measure {
     of_fact(&facts.gpus.devices, "GPU", |devices| {
         let samples = devices.iter().filter(|gpu| gpu.is_cuda_device()).map(|gpu| sample(gpu).ok_or(gpu));
         match samples.collect::<Result<Vec<_>, _>>() {
@@ -107,9 +108,13 @@ fn each_gpu(facts: &Facts, sample: fn(&Gpu) -> Option<Sample>) -> Measure {
 }
 
 /// A card that is sold as 24 GB reports 24564 MiB.
-fn gpu_memory(gpu: &Gpu) -> Option<Sample> {
-    let rounded = gpu.memory?.saturating_add(GIB / 2) / GIB * GIB;
-    Some(Sample { figure: vec![rounded], clause: format!("{} has {}", gpu.name, size::show(rounded)) })
+fn gpu_memory(gpu: &Gpu, facts: &Facts) -> Option<Sample> {
+    let (bytes, verb) = match gpu.memory.filter(|&bytes| bytes > 0) {
+        None if cuda::shares_memory(gpu) => (*facts.system.ram.value()?, "shares the machine's"),
+        own => (own?, "has"),
+    };
+    let rounded = bytes.saturating_add(GIB / 2) / GIB * GIB;
+    Some(Sample { figure: vec![rounded], clause: format!("{} {verb} {}", gpu.name, size::show(rounded)) })
 }
 
 fn capability(gpu: &Gpu) -> Option<Sample> {

@@ -39,7 +39,8 @@ kinds! {
         gpu: String,
         /// Its compute capability.
         capability: String,
-        /// `too-old` or `too-new` for the build; or `ptx`, if the driver can compile the build's PTX for it.
+        /// `too-old` or `too-new` for the build; `jetson`, which needs a build of its own; or `ptx`, if the driver
+        /// can compile the build's PTX for it.
         problem: String,
         /// Whether the build runs on some other GPU that programs may be given.
         others_fit: bool,
@@ -93,6 +94,24 @@ kinds! {
         needed: String,
     }
 
+    /// The cuDNN that a framework would load no longer runs on a GPU.
+    "cudnn-too-new" => CudnnTooNew {
+        /// The distribution.
+        package: String,
+        /// The cuDNN that would be loaded. None for the newest, which a requirements file would bring.
+        found: Option<String>,
+        /// `wheel`, `conda` or `system`: where that comes from.
+        source: String,
+        /// The first cuDNN that is too new.
+        limit: String,
+        /// The GPU's name.
+        gpu: String,
+        /// Its compute capability.
+        capability: String,
+        /// Whether that cuDNN runs on some other GPU that programs may be given.
+        others_fit: bool,
+    }
+
     /// A framework that needs AVX instructions, on a CPU without them.
     "no-avx" => NoAvx {
         /// The distribution.
@@ -119,6 +138,8 @@ kinds! {
         command: String,
         /// What conda must supply, if the wheels do not bring NVIDIA's libraries.
         conda: Vec<String>,
+        /// The first cuDNN that is too new for some GPU, if the plan keeps below it.
+        cudnn_below: Option<String>,
         /// Installed companions that were not asked for, and are moved along.
         carried: Vec<String>,
         /// The frameworks that the plan installs before it.
@@ -147,8 +168,8 @@ kinds! {
         request: String,
         /// `torch`, `tensorflow`, `jax` or `onnxruntime`.
         framework: String,
-        /// `python`, `platform`, `glibc`, `macos`, `avx`, `driver`, `gpu`, `no-gpu-build` or `companions`; or
-        /// `no-release` for a version that does not exist, `unknown` for one outside the tables, and `gpus` if the
+        /// `python`, `platform`, `glibc`, `macos`, `avx`, `driver`, `gpu`, `jetson`, `no-gpu-build` or `companions`;
+        /// or `no-release` for a version that does not exist, `unknown` for one outside the tables, and `gpus` if the
         /// driver does not tell which GPUs there are.
         constraint: String,
         /// The release that comes nearest.

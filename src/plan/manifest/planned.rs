@@ -27,6 +27,9 @@ pub fn judge(environment: &Environment, facts: &Facts) -> Vec<Observation> {
         let framework = build.0.get("framework");
         let subject = Subject { framework, name: &pin.request.name, package: &package, facts, planned: true };
         let mut found = subject.against_gpus();
+        if brings_newest_cudnn(pin, build, environment, facts) {
+            found.extend(subject.new_cudnn(None));
+        }
         // A build for the CPU that is asked for by name is no mistake.
         if pin.tag().is_none() && matches!(pin.request.name.as_str(), "torch" | "tensorflow") && !environment.is_image {
             found.extend(subject.unused_gpu());
@@ -37,6 +40,16 @@ pub fn judge(environment: &Environment, facts: &Facts) -> Vec<Observation> {
         }
     }
     seen
+}
+
+/// Anything else that names cuDNN's wheel may hold it back: a line of its own, torch, or a copy that is installed.
+fn brings_newest_cudnn(pin: &Pin, build: Build, environment: &Environment, facts: &Facts) -> bool {
+    let Some(wheel) = build.0.optional("newest_cudnn") else { return false };
+    let has_extra = pin.request.extras.iter().any(|it| build.requirement().contains(it.as_str()) && it != "cuda");
+    let holds_back =
+        |other: &Pin| other.request.name == wheel || release::framework_of(&other.request.name) == Some("torch");
+    let is_installed = !environment.is_image && facts.package(wheel).is_some();
+    has_extra && !environment.is_partial && !is_installed && !environment.pins.iter().any(holds_back)
 }
 
 /// The release and build that an installer would pick today, if the tables tell.

@@ -4,6 +4,7 @@
 #[cfg_attr(not(windows), path = "sysfs.rs")]
 mod bus;
 pub mod nvml;
+mod tegra;
 mod visible;
 
 use std::env;
@@ -33,7 +34,9 @@ pub(super) fn probe(answer: Answer, system: &System, loader: &Loader) -> Found {
     others.extend(apple_gpu(system));
     let mut found = Found::default();
     found.gpus.rocm = rocm();
-    match answer {
+    let jetson =
+        || tegra::gpu().filter(|_| has_device_file()).map(|gpu| Driver { devices: vec![gpu], ..Driver::default() });
+    match answer.or_else(|trouble| jetson().filter(|_| trouble.problem == Problem::NoLibrary).ok_or(trouble)) {
         Ok(driver) => {
             if driver.devices.is_empty() && driver.failed.is_empty() && !nvidia.is_empty() {
                 let message = "NVML: No devices were found".to_owned();
@@ -48,7 +51,7 @@ pub(super) fn probe(answer: Answer, system: &System, loader: &Loader) -> Found {
             found.take_devices(driver, others);
         }
         Err(mut trouble) => {
-            // Jetsons and some containers have CUDA without NVML.
+            // Some containers have CUDA without NVML.
             if trouble.problem == Problem::NoLibrary && loader.find("libcuda.so.1").is_some() && has_device_file() {
                 trouble.problem = Problem::Other;
             }

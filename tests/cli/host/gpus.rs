@@ -51,13 +51,21 @@ fn each_failure_of_nvml_has_its_rule() {
 }
 
 #[test]
-fn a_hang_is_a_warning_until_a_requirement_needs_the_answer() {
+fn a_hang_fails_with_or_without_a_requirement() {
     let hung = twins().init("hang");
     let outcome = check_on(&hung, None, &["--timeout", "0.3"]);
-    assert_eq!((outcome.code, outcome.rules()), (0, vec!["nvml.hang".to_owned()]));
+    assert_eq!((outcome.code, outcome.rules()), (1, vec!["nvml.hang".to_owned()]));
     assert_eq!(outcome.json()["skipped"][0], json!({"what": "GPUs", "why": "NVML did not answer in 0.3 s"}));
     let outcome = check_on(&hung, None, &["--timeout", "0.3", "--require", "gpus>=1"]);
-    assert_eq!((outcome.code, outcome.rules()[0].as_str()), (1, "requirement.unchecked"));
+    assert!(outcome.code == 1 && outcome.rules().contains(&"requirement.unchecked".to_owned()));
+}
+
+#[test]
+fn a_gpu_that_shares_the_machine_s_memory_has_that_much() {
+    let rules = |capability, need| check_on(&Nvml::new().gpu("GPU", capability, 0), None, &["--require", need]).rules();
+    assert_eq!(rules("12.1", "gpu-memory>=1"), [""; 0]);
+    assert_eq!(rules("12.1", "gpu-memory>=100000"), ["requirement.unmet"]);
+    assert_eq!(rules("8.9", "gpu-memory>=1"), ["requirement.unchecked"]);
 }
 
 #[test]

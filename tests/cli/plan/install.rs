@@ -29,7 +29,7 @@ fn every_constraint_is_met_at_once() {
         (new(&[RTX_4090]).with("system.os", "windows"), "torch", "torch==2.16.0 @cu132"),
         (new(&[RTX_4090]), "torch --cpu", "torch==2.16.0 @cpu"),
         (new(&[RTX_4090]), "jax", "\"jax[cuda13]==0.12.1\""),
-        (new(&[GTX_1080]), "jax", "\"jax[cuda12]==0.12.1\""),
+        (new(&[GTX_1080]), "jax", "\"jax[cuda12]==0.12.1\" \"nvidia-cudnn-cu12<9.11\""),
         (lts.clone(), "torchvision==0.17.2", "torch==2.2.2 torchvision==0.17.2 \"numpy<2\""),
         (lts.clone(), "onnxruntime", "\"onnxruntime-gpu[cuda,cudnn]==1.26.0\""),
         (lts.clone(), "tensorflow<2.19", "\"tensorflow[and-cuda]==2.18.1\""),
