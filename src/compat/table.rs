@@ -47,6 +47,7 @@ tables! {
     CUDA = "cuda.tsv",
     CUDNN = "cudnn.tsv",
     EXTENSIONS = "cuda-extensions.tsv",
+    INSTALLER_OPTIONS = "installer-options.tsv",
     SHARED_MEMORY_GPUS = "shared-memory-gpus.tsv",
     TENSORFLOW_SOURCE = "tensorflow-source.tsv",
     WHEELS = "wheels.tsv",

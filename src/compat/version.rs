@@ -7,7 +7,7 @@ pub use pep440_rs::Version;
 use pep440_rs::{Operator, VersionSpecifier, VersionSpecifiers};
 use pep508_rs::{MarkerTree, Requirement, VerbatimUrl, VersionOrUrl};
 
-use crate::python::requirement::is_safe_to_parse;
+use crate::python::requirement::{is_safe_to_parse, without_last_comma};
 
 pub use crate::probe::minor_version as minor;
 
@@ -54,7 +54,8 @@ impl FromStr for Request {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let parsed = is_safe_to_parse(text).then(|| Requirement::<VerbatimUrl>::from_str(text).ok()).flatten();
+        let tidied = without_last_comma(text);
+        let parsed = is_safe_to_parse(&tidied).then(|| Requirement::<VerbatimUrl>::from_str(&tidied).ok()).flatten();
         let parsed = parsed.with_context(|| format!("`{text}` is not a requirement, such as torch or 'torch>=2.4'"))?;
         let limits = match parsed.version_or_url {
             Some(VersionOrUrl::VersionSpecifier(limits)) => limits.to_vec(),

@@ -1,4 +1,4 @@
-//! Keeps from pep508_rs the requirements that would crash it.
+//! Keeps from pep508_rs the requirements that would crash it, or that it alone refuses.
 
 /// The parser of markers recurses at each bracket and each term.
 const DEEPEST_MARKER: i64 = 64;
@@ -14,8 +14,22 @@ pub fn is_safe_to_parse(text: &str) -> bool {
         && marker.is_ascii()
         && !names.any(|name| name.ends_with(['-', '_', '.']))
         && !text.contains(&u64::MAX.to_string())
-        && text.len() <= LONGEST_REQUEST
+        && is_short(text)
         && nesting(text) <= DEEPEST_MARKER
+}
+
+pub fn is_short(text: &str) -> bool {
+    text.len() <= LONGEST_REQUEST
+}
+
+/// pip and uv allow a comma after the last limit, as in `scipy>=1.0,`, and it does not.
+pub fn without_last_comma(text: &str) -> String {
+    let (head, marker) = text.split_at(text.find(';').unwrap_or(text.len()));
+    let limits = head.trim_end().trim_end_matches(')').trim_end();
+    match limits.strip_suffix(',').filter(|_| limits.contains(['<', '>', '='])) {
+        Some(start) => [start, &head[limits.len()..], marker].concat(),
+        None => text.to_owned(),
+    }
 }
 
 fn nesting(text: &str) -> i64 {

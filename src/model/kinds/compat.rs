@@ -257,7 +257,9 @@ kinds! {
     /// A requirement in a file that cannot be installed, or will not work, as it is written.
     "bad-pin" => BadPin {
         /// `conflict`, `contradiction`, `unbounded`, `python`, `no-release`, `no-such-build`, `mixed-builds`,
-        /// `no-index`, `retired`, `twins` or `syntax`.
+        /// `no-index`, `retired` or `twins`. For a line that the installer refuses: `syntax`, `quotes`, `continuation`,
+        /// `address`, `egg`, `editable`, `wheel-name`, `constraint`, `option`, `option-value`, `second-index`,
+        /// `include-missing`, `include-loop`, `path-missing`, `not-a-project`, `hash`, `encoding` or `coding`.
         problem: String,
         /// The distribution.
         package: String,
@@ -269,6 +271,8 @@ kinds! {
         needed: Option<String>,
         /// Whether the clash is with this machine, and not within the file.
         on_host: bool,
+        /// `pip` or `uv`: the one that refuses the line.
+        installer: Option<String>,
     }
 
     /// A base image or conda environment whose CUDA does not suit what is put into it, or the driver.

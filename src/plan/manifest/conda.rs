@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, anyhow};
 
-use super::requirements::PipInstall;
+use super::requirements::{Installer, PipInstall};
 use super::{Base, Environment, Origin, Pin, Place, Source};
 use crate::compat::release;
 use crate::compat::version::{self, Request};
-use crate::model::Reading;
+use crate::model::{Facts, Reading};
 use crate::os::yaml::{self, Yaml};
 
 /// The packages whose version is CUDA's, the most telling first.
@@ -24,7 +24,9 @@ pub fn read(source: &Source, reading: &mut Reading) -> Result<Environment> {
     add_packages(&mut environment, specs.filter_map(|spec| Some((request(spec)?, source.locate(spec, 0)))).collect());
 
     let start = source.text.lines().position(|line| line.contains("pip:")).unwrap_or(0);
-    let mut install = PipInstall::new(Origin::default(), reading);
+    // The environment is yet to be made, with a pip of its own.
+    let unknown = Facts::default();
+    let mut install = PipInstall::here(Installer::Pip(None), &unknown, reading);
     for line in entries.iter().filter_map(|entry| entry["pip"].as_vec()).flatten().filter_map(Yaml::as_str) {
         install.add_line(line, &source.locate(line, start), &source.folder);
     }

@@ -28,7 +28,12 @@ const MOST_NAMESAKES: usize = 64;
 pub fn examine(path: &Path, kind: Kind, facts: &Facts) -> Result<Reading> {
     let source = Source::read(path)?;
     let mut reading = Reading::default();
-    let environments = parse(&source, kind, &mut reading)?;
+    let environments = match kind {
+        Kind::Requirements | Kind::Constraints => vec![requirements::read(path, &source, kind, facts, &mut reading)],
+        Kind::Pyproject => pyproject::read(&source, &mut reading)?,
+        Kind::Conda => vec![conda::read(&source, &mut reading)?],
+        Kind::Dockerfile => docker::read(&source, &mut reading)?,
+    };
     for environment in &environments {
         let mut seen = pins::contradictions(environment);
         let environment = &environment.narrowed(kind);
@@ -57,15 +62,6 @@ pub fn examine(path: &Path, kind: Kind, facts: &Facts) -> Result<Reading> {
     summary.extend(environments.last().and_then(|it| it.base.as_ref()).map(|base| format!(", on {}", base.name)));
     reading.checked.push(Checked { what: source.name, summary });
     Ok(reading)
-}
-
-fn parse(source: &Source, kind: Kind, reading: &mut Reading) -> Result<Vec<Environment>> {
-    match kind {
-        Kind::Requirements | Kind::Constraints => Ok(vec![requirements::read(source, reading)]),
-        Kind::Pyproject => pyproject::read(source, reading),
-        Kind::Conda => Ok(vec![conda::read(source, reading)?]),
-        Kind::Dockerfile => docker::read(source, reading),
-    }
 }
 
 struct Source {

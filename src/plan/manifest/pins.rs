@@ -104,7 +104,7 @@ impl Pin {
 
     fn fault(&self, problem: &str, other: Option<String>, needed: Option<String>) -> BadPin {
         let (package, pin) = (self.request.name.clone(), self.request.text.clone());
-        BadPin { problem: problem.to_owned(), package, pin, other, needed, on_host: false }
+        BadPin { problem: problem.to_owned(), package, pin, other, needed, ..BadPin::default() }
     }
 
     fn clash(&self, problem: &str, other: &Self, needed: Option<String>) -> Observation {

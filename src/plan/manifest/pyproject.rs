@@ -3,11 +3,11 @@
 use anyhow::{Context, Result};
 use toml::Value;
 
-use super::requirements::PipInstall;
+use super::requirements::{Installer, PipInstall};
 use super::{Environment, Origin, Pin, Source};
 use crate::compat::version;
-use crate::model::Reading;
 use crate::model::facts::normalise_name;
+use crate::model::{Facts, Reading};
 
 /// The dependencies alone, and then with each optional group, since two groups need not go together.
 pub fn read(source: &Source, reading: &mut Reading) -> Result<Vec<Environment>> {
@@ -45,7 +45,7 @@ impl Project<'_> {
     }
 
     fn listed(&self, list: Option<&Value>, reading: &mut Reading) -> Vec<Pin> {
-        let mut install = PipInstall::new(Origin::default(), reading);
+        let mut install = PipInstall::new(Installer::of(&Facts::default()), Origin::default(), reading);
         for text in list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str) {
             let quoted =
                 [format!("\"{text}\""), format!("'{text}'")].into_iter().find(|it| self.source.text.contains(it));

@@ -6,7 +6,8 @@ use crate::support::{Sandbox, repository};
 fn rules(host: &Host, name: &str, text: impl AsRef<[u8]>) -> String {
     let sandbox = Sandbox::new();
     sandbox.write(name, text);
-    sandbox.write("base.txt", "-r base.txt\ntorch==2.4.1\n");
+    sandbox.write("base.txt", "torch==2.4.1\n");
+    sandbox.write("setup.py", "");
     sandbox.write("pins.txt", "onnxruntime==1.20.1\nonnxruntime-gpu==1.20.1\ntorch==2.4.1\ntorchaudio==2.2.0\n");
     host.run_in(&sandbox, &format!("check {name} --format json")).rules().join(" ")
 }
@@ -54,7 +55,7 @@ fn requirement_files() {
         ("-c pins.txt\nonnxruntime-gpu\ntorch", ""),
         ("-c pins.txt\ntorchaudio", "pins.conflict"),
         ("torch>=2\ntorch<2.5", ""),
-        ("-r elsewhere.txt\ntorch==2.2.2", ""),
+        ("-r https://example.org/more.txt\ntorch==2.2.2", ""),
         (&format!("{index}/cu121\n-f https://download.pytorch.org/whl/cpu\ntorch==2.4.1+cu121"), ""),
         (&format!("{index}/cu118\n--extra-index-url https://pypi.org/simple\ntorch==2.8.0"), ""),
         ("conda-forge::pre-commit", ""),
@@ -123,6 +124,12 @@ fn a_dockerfile_is_read_as_its_shell_would() {
         ("RUN --mount=type=cache,target=/root/.cache/pip apt-get install -y g++", ""),
         ("ARG V=\"\"\nRUN pip install torch==$V", ""),
         ("RUN pip install -qr base.txt", no_wheel),
+        ("RUN pip install -r /copied/later.txt", ""),
+        ("RUN pip install --uploaded-prior-to 2026-01-01T00:00:00Z --only-final :all: 'scipy>=1.0,'", ""),
+        ("RUN uv pip install --system --config-setting editable_mode=compat numpy", ""),
+        ("RUN pip install --invented-later a=b torch==2.4.1", no_wheel),
+        ("RUN pip install --no-cache torch=2.4.1", "pins.not-a-requirement"),
+        (&format!("RUN {tagged} --extra-index {index}"), ""),
         ("RUN pip install -Urbase.txt", no_wheel),
         ("RUN bash -lc \"pip install torch==2.4.1\"", no_wheel),
         ("RUN python -m venv /a && /a/bin/pip install torch==2.4.1", no_wheel),

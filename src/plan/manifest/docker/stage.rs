@@ -8,7 +8,7 @@ use super::shell::{self, Command};
 use crate::compat::table::EXTENSIONS;
 use crate::model::Reading;
 use crate::model::facts::normalise_name;
-use crate::plan::manifest::requirements::PipInstall;
+use crate::plan::manifest::requirements::{Installer, PipInstall};
 use crate::plan::manifest::{Environment, Origin, Pin, Place, Source, conda};
 
 /// Settings that ask a build to compile for CUDA.
@@ -187,7 +187,8 @@ impl Stage {
             self.environment.python = format!("python==3.{minor}.*").parse().ok().map(pin);
         }
         let (is_for_cuda, origin) = (is_for_cuda(call, run), origin(call, run));
-        let mut install = PipInstall::new(origin, run.reading);
+        let installer = if call.has("uv") { Installer::Uv } else { Installer::Pip(None) };
+        let mut install = PipInstall::new(installer, origin, run.reading);
         install.add_arguments(arguments, run.locate, &run.source.folder);
         let mut installed = install.finish();
         // uv takes a package from the first index that has it, and pip from the one with the newest.
