@@ -17,7 +17,7 @@ from cases import ROOT, Case, recorded, saved_host
 CONSUMERS = sorted(path.stem for path in (ROOT / "differential" / "consumers").glob("[a-z]*.py"))
 
 
-def our_verdict(binary: Path, case: Case, scratch: Path) -> tuple[int, str]:
+def our_verdict(binary: Path, case: Case, scratch: Path, rules: tuple[str, ...] | None) -> tuple[int, str]:
     machine: list[str | Path] = ["--no-host"]
     if case.interpreter:
         machine = ["--python", case.interpreter]
@@ -26,8 +26,10 @@ def our_verdict(binary: Path, case: Case, scratch: Path) -> tuple[int, str]:
     command = [binary, "check", "--format", "json", *machine, "--", case.path]
     done = subprocess.run(command, cwd=case.folder, env=os.environ | case.variables, capture_output=True, text=True)
     findings = json.loads(done.stdout or "{}").get("findings", [])
+    findings = [finding for finding in findings if rules is None or finding["rule"] in rules]
     errors = [f"{finding['rule']}: {finding['title']}" for finding in findings if finding["severity"] == "error"]
-    return done.returncode, "; ".join(errors) or done.stderr.strip() or "accepts"
+    code = 0 if done.returncode == 1 and rules and not errors else done.returncode
+    return code, "; ".join(errors) or done.stderr.strip() or "accepts"
 
 
 def cases_for(name: str, consumer: ModuleType, folders: list[Path], scratch: Path) -> Iterator[Case]:
@@ -53,7 +55,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch:
             for case in cases_for(name, consumer, args.files, Path(scratch)):
                 # mldoctor goes first, as some programs leave caches behind or repair what they read.
-                code, ours = our_verdict(args.bin.resolve(), case, Path(scratch))
+                code, ours = our_verdict(args.bin.resolve(), case, Path(scratch), getattr(consumer, "RULES", None))
                 theirs = consumer.judge(case)
                 refuses = theirs is not None
                 count, refused = count + 1, refused + refuses

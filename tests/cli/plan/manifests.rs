@@ -32,7 +32,7 @@ fn requirement_files() {
     let index = "--index-url https://download.pytorch.org/whl";
     for (text, expected) in [
         ("torch==2.4.1\ntorchvision>=0.15\nrequests\n-e .\ngit+https://example.org/x.git#egg=x", ""),
-        ("torch==2.4.1 \\\n  --hash=sha256:00\ntorchaudio==2.4.0", "pins.conflict"),
+        ("torch==2.4.1 \\\n  --hash=sha256:00\ntorchaudio==2.4.0 --hash=sha256:00", "pins.conflict"),
         ("-r base.txt\ntorchvision==0.20.1", "pins.conflict"),
         ("numpy<2\nnumpy>=2", "pins.conflict"),
         ("numpy<2; python_version<'3.12'\nnumpy>=2; python_version>='3.12'", ""),

@@ -1,4 +1,4 @@
-//! Once hashes are required, everything that is installed must be pinned and have one.
+//! Once hashes are required, everything that is installed must have one. uv also wants it pinned.
 
 use std::collections::HashSet;
 
@@ -37,7 +37,8 @@ impl Hashes {
     pub fn first_lack(&self, installer: &Installer, is_installed: impl Fn(&str) -> bool) -> Option<&Place> {
         let is_pip = *installer != Installer::Uv;
         let is_spared = |name: &String| {
-            (self.hashed.contains(name) && self.pinned.contains(name)) || (is_pip && is_installed(name))
+            let is_pinned = is_pip || self.pinned.contains(name);
+            (self.hashed.contains(name) && is_pinned) || (is_pip && is_installed(name))
         };
         let lacking = self.wanted.iter().find(|(name, _)| !name.as_ref().is_some_and(is_spared));
         lacking.filter(|_| self.are_required || (is_pip && self.are_given && !self.are_waived)).map(|(_, place)| place)
