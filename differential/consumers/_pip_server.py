@@ -9,7 +9,7 @@ from typing import Any
 from pip._internal.commands import create_command  # type: ignore[import-not-found,unused-ignore]
 from pip._internal.req.req_install import check_invalid_constraint_type  # type: ignore[import-not-found,unused-ignore]
 from pip._internal.utils.misc import is_installable_dir  # type: ignore[import-not-found,unused-ignore]
-from pip._internal.vcs import is_url  # type: ignore[import-not-found,unused-ignore]
+from pip._internal.vcs.versioncontrol import is_url  # type: ignore[import-not-found,unused-ignore]
 
 
 class Remote(Exception):

@@ -72,9 +72,13 @@ def layouts() -> Iterator[Layout]:
     for value in ["{site}/a/libdemo.so", "$ORIGIN/{up}{site}/a/libdemo.so", "/none.so {site}/a/libdemo.so", "/none.so"]:
         yield Layout(f"LD_PRELOAD={value}", good, variables={"LD_PRELOAD": value})
     for first in ["old", "text", "empty", "32-bit", "other processor", "folder", "broken link", "program", "closed"]:
-        yield Layout(f"{first} comes first", {"a/libdemo.so": first, "b/libdemo.so": "new"}, runpath("$ORIGIN/a:$ORIGIN/b"))
+        yield Layout(
+            f"{first} comes first", {"a/libdemo.so": first, "b/libdemo.so": "new"}, runpath("$ORIGIN/a:$ORIGIN/b")
+        )
     for name, search in {"RPATH": rpath, "RUNPATH": runpath}.items():
-        yield Layout(f"{name} and the variable", {"a/libdemo.so": "old", "b/libdemo.so": "new"}, search("$ORIGIN/b"), path)
+        yield Layout(
+            f"{name} and the variable", {"a/libdemo.so": "old", "b/libdemo.so": "new"}, search("$ORIGIN/b"), path
+        )
         yield Layout(f"{name} handed down", {"a/libdemo.so": "outer", "a/libinner.so": "inner"}, search("$ORIGIN/a"))
     for flags in ["", "-Wl,-z,nodefaultlib"]:
         yield Layout(f"a system library {flags}", good, f"{here} -Wl,--no-as-needed -lresolv {flags}")

@@ -204,3 +204,33 @@ fn a_file_that_cannot_be_read_is_no_pass() {
         assert!(outcome.code == 2 && outcome.stderr.contains(says), "{outcome:#?}");
     }
 }
+
+#[test]
+fn an_environment_s_own_pip_is_the_judge() {
+    let with = |version| Host::new().with("packages.pip", serde_json::json!({"version": version}));
+    for (text, last_to_take, first_to_refuse) in [
+        ("demo>=1.*", "24.0", "24.1"),
+        ("demo --global-option=a", "25.2", "25.3"),
+        ("git+https://example.org/demo#egg=demo[a]", "25.3", "26.0"),
+    ] {
+        assert_eq!(rules(&with(last_to_take), "requirements.txt", text), "", "{text}");
+        assert_ne!(rules(&with(first_to_refuse), "requirements.txt", text), "", "{text}");
+    }
+    let legacy = b"demo  # caf\xe9\n";
+    assert_eq!(rules(&Host::new().with("system.os", "windows"), "requirements.txt", legacy), "");
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_waits_on_a_pipe_or_reads_a_device() {
+    let sandbox = Sandbox::new();
+    assert!(std::process::Command::new("mkfifo").arg(sandbox.path().join("pipe")).status().unwrap().success());
+    for special in ["pipe", "/dev/zero"] {
+        sandbox.write("requirements.txt", format!("-r {special}\n"));
+        assert_eq!(sandbox.run(&["check", "requirements.txt", "--no-host"]).code, 1);
+        let outcome = sandbox.run(&["check", "--host", special]);
+        assert!(outcome.code == 2 && outcome.stderr.contains("not a regular file"), "{outcome:#?}");
+    }
+    let report = fs::read(repository("fixtures/reports/workstation.json")).unwrap();
+    assert_eq!(crate::support::Outcome::of(&mut sandbox.command(&["check", "--host", "/dev/stdin"]), &report).code, 0);
+}

@@ -1,4 +1,4 @@
-//! Once hashes are required, everything that is installed must have one. uv also wants it pinned.
+//! Once hashes are required, everything that is installed must have one. uv and older pips also want it pinned.
 
 use std::collections::HashSet;
 
@@ -37,7 +37,7 @@ impl Hashes {
     pub fn first_lack(&self, installer: &Installer, is_installed: impl Fn(&str) -> bool) -> Option<&Place> {
         let is_pip = *installer != Installer::Uv;
         let is_spared = |name: &String| {
-            let is_pinned = is_pip || self.pinned.contains(name);
+            let is_pinned = installer.may_be_pip(">=26.1") || self.pinned.contains(name);
             (self.hashed.contains(name) && is_pinned) || (is_pip && is_installed(name))
         };
         let lacking = self.wanted.iter().find(|(name, _)| !name.as_ref().is_some_and(is_spared));
