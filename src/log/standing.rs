@@ -75,7 +75,13 @@ pub fn judge(events: &[Event], end: &End) -> Vec<Fate> {
         {
             fate.force = Force::Fatal;
         }
-        if is_superseded(event, after) || (event.last_line <= rerun && fate.standing == Standing::Current) {
+        // Two programs of one job may start with the same words, as a rerun does.
+        let is_followed_by_another = matches!(&event.what, What::Traceback(it) if it.ends_program())
+            && !events.iter().any(|other| other.last_line > event.last_line && other.force() == Force::Fatal)
+            && has_other_metrics(event.last, after);
+        if (is_superseded(event, after) && !is_followed_by_another)
+            || (event.last_line <= rerun && fate.standing == Standing::Current)
+        {
             fate.standing = Standing::Superseded;
         }
         fate
@@ -231,6 +237,10 @@ fn is_handled(traceback: &Traceback, event: &Event, after: Activity, to_ending: 
     (after.progress >= enough && (after.resumptions == 0 || recurs))
         || (after.went_on() && end.is_well && !is_surely_uncaught)
         || after.installs > 0
+}
+
+fn has_other_metrics(before: Activity, after: Activity) -> bool {
+    before.metrics >= 3 && after.metrics >= 3 && after.familiar_progress == 0
 }
 
 /// Whether the output after a death can be the program's own, rather than the next program's or the scheduler's.

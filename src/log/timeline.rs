@@ -14,6 +14,8 @@ pub struct Activity {
     pub progress: u64,
     /// Progress that carries on a series. A summary gives each metric once, and copying files is not the work.
     pub series: u64,
+    /// The part of that which is not bars.
+    pub metrics: u64,
     /// Progress after a failure that is like the progress before it.
     pub familiar_progress: u64,
     /// Other lines after a failure that are like those before it.
@@ -39,6 +41,7 @@ impl Activity {
             lines: gap(|it| it.lines),
             progress: gap(|it| it.progress),
             series: gap(|it| it.series),
+            metrics: gap(|it| it.metrics),
             familiar_progress: gap(|it| it.familiar_progress),
             familiar: gap(|it| it.familiar),
             summaries: gap(|it| it.summaries),
@@ -95,6 +98,8 @@ pub struct Timeline {
     starts: Vec<u64>,
     /// The value of `now.lines` at this run's last failure.
     failed_at: Option<u64>,
+    /// The same for the last failure of any run.
+    last_failure: u64,
     /// The first words of the latest progress lines.
     labels: [u64; 4],
     /// The words before the first number of each of the latest progress lines.
@@ -115,6 +120,7 @@ impl Timeline {
 
     pub fn note_failure(&mut self) {
         self.failed_at = Some(self.now.lines);
+        self.last_failure = self.now.lines;
         self.progress_in_a_row = 0;
         self.reopened = 0;
         self.doubtful = None;
@@ -141,8 +147,7 @@ impl Timeline {
         if self.progress_shapes.len() < Self::MOST_SHAPES {
             self.progress_shapes.entry(shape).or_insert(self.now.lines);
         }
-        let is_familiar =
-            self.failed_at.is_some_and(|at| self.progress_shapes.get(&shape).is_some_and(|&seen| seen < at));
+        let is_familiar = self.progress_shapes.get(&shape).is_some_and(|&seen| seen < self.last_failure);
         self.now.familiar_progress += u64::from(is_familiar);
         let label = hash(first_word(text));
         let since_failure =
@@ -188,7 +193,9 @@ impl Timeline {
             self.succeeded_at = Some(self.now.lines);
         }
         if is_progress {
+            let series = self.now.series;
             self.note_progress(text, shape, true);
+            self.now.metrics += self.now.series - series;
             return starts_run;
         }
         self.now.lines += 1;

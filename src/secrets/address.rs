@@ -3,14 +3,17 @@
 use std::ops::Range;
 
 use super::chance::is_generated;
-use super::{is_placeholder, run};
+use super::is_placeholder;
 
 const LONGEST: usize = 4096;
 
 pub fn find(text: &str, found: &mut Vec<Range<usize>>) {
     for start in memchr::memmem::find_iter(text.as_bytes(), "://").map(|at| at + 3) {
         let rest = &text[start..text.floor_char_boundary(start + LONGEST)];
-        let rest = &rest[..run(rest.as_bytes(), |byte| !byte.is_ascii_whitespace() && !b"\"'`".contains(&byte))];
+        let is_apostrophe =
+            |at: usize| rest[at..].starts_with('\'') && rest[at + 1..].starts_with(char::is_alphanumeric);
+        let mut ends = rest.match_indices(|c: char| c.is_whitespace() || "\"'`".contains(c)).map(|(at, _)| at);
+        let rest = &rest[..ends.find(|&at| !is_apostrophe(at)).unwrap_or(rest.len())];
         let address = rest.split("://").next().unwrap_or(rest);
         let Some((user, password)) = credentials(address) else { continue };
         // A token may stand in the user's place, with or without a password that means nothing.
@@ -19,6 +22,13 @@ pub fn find(text: &str, found: &mut Vec<Range<usize>>) {
         }
         let password = password.filter(|password| !is_placeholder(password));
         found.extend(password.map(|password| start + user.len() + 1..start + user.len() + 1 + password.len()));
+    }
+    // An address within another's query.
+    for start in memchr::memmem::find_iter(text.as_bytes(), "%3A%2F%2F").map(|at| at + 9) {
+        let rest =
+            text[start..text.floor_char_boundary(start + LONGEST)].split([' ', '&', '\n']).next().unwrap_or_default();
+        let credentials = rest.split("%2F").next().and_then(|authority| authority.rsplit_once("%40"));
+        found.extend(credentials.and_then(|(both, _)| Some(start + both.find("%3A")? + 3..start + both.len())));
     }
 }
 
@@ -42,8 +52,11 @@ fn credentials(address: &str) -> Option<(&str, Option<&str>)> {
 /// As opposed to a port, a tag or a path, with an `@` further on that pins a revision.
 fn is_password(user: &str, password: &str, host: &str) -> bool {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let is_host = user.contains('.') || user == "localhost" || !host.contains(['.', ':']);
-    let is_port = is_host && password.split_once(['/', ',', '?']).is_some_and(|(port, _)| is_number(port));
+    let labels = || host.split(':').next().unwrap_or_default().split('.');
+    let is_domain = labels().count() > 1 && labels().all(|label| label.starts_with(char::is_alphabetic));
+    let is_port = password.split_once(['/', ',', '?']).is_some_and(|(port, _)| is_number(port))
+        && !user.contains('@')
+        && (!is_domain || password.contains('='));
     let is_drive = user.len() == 1 && password.starts_with(['/', '\\']);
     !(is_port || is_drive || user.starts_with('[') || user.starts_with("git@") || host.starts_with("sha256:"))
 }

@@ -17,6 +17,8 @@ use std::ops::Range;
 const MASK: &str = "***";
 /// How far past a cut the text is read, to tell whether the cut falls in a secret.
 const LOOKAHEAD: usize = 512;
+/// How much a cut may give up to fall between words.
+const LONGEST_WORD: usize = 48;
 
 /// In order, and apart from one another.
 fn find(text: &str) -> Vec<Range<usize>> {
@@ -68,6 +70,11 @@ pub fn cut(text: &str, limit: usize) -> &str {
         return text;
     }
     let limit = text.floor_char_boundary(limit);
+    // A secret that holds a blank is known by how it starts, so a cut between words needs no search.
+    let near = limit.saturating_sub(LONGEST_WORD);
+    if let Some(gap) = memchr::memrchr3(b' ', b'\n', b'"', &text.as_bytes()[near..=limit]) {
+        return &text[..near + gap];
+    }
     // The character after a secret may be what shows it to be one, as the `@` of an address does.
     let is_split = |secret: &Range<usize>| secret.start < limit && limit <= secret.end;
     let split = find(&text[..text.floor_char_boundary(limit + LOOKAHEAD)]).into_iter().find(is_split);
@@ -91,7 +98,7 @@ fn is_placeholder(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     value.strip_prefix('$').is_some_and(is_variable)
         || value.strip_prefix('%').is_some_and(|rest| rest == "s" || rest.strip_suffix('%').is_some_and(is_name))
-        || value.starts_with(['<', '{'])
+        || (value.starts_with(['<', '{']) && (value.ends_with(['>', '}']) || !value.contains(char::is_numeric)))
         || value.ends_with("...")
         || !value.contains(char::is_alphanumeric)
         || ["your_", "your-", "your "].iter().any(|start| lower.starts_with(start))

@@ -63,6 +63,7 @@ enum Tie {
     Colon,
     /// A blank, or the comma of a list.
     Loose,
+    Mention,
 }
 
 struct Value<'a> {
@@ -91,6 +92,17 @@ impl<'a> Text<'a> {
         }
         let is_secret = match promise {
             _ if is_placeholder(value.text) => false,
+            Promise::Header
+                if matches!(value.tie, Tie::Loose | Tie::Mention)
+                    && (value.is_quoted || !name.eq_ignore_ascii_case("bearer")) =>
+            {
+                value.is_generated()
+            }
+            Promise::Header if name.to_ascii_lowercase().ends_with("cookie") && value.text.contains('=') => {
+                let more =
+                    if value.is_quoted { 0 } else { run(value.rest.as_bytes(), |byte| !b"\n\"'\\".contains(&byte)) };
+                return Some(value.start..value.range().end + more);
+            }
             Promise::Header => value.text.len() >= 8 && !value.is_word() && !value.is_code(),
             Promise::Password | Promise::Credential if value.is_given(name, promise) => true,
             _ => value.is_generated(),
@@ -157,6 +169,8 @@ impl<'a> Text<'a> {
             Some(_) if has(b' ') => Tie::Assignment,
             Some(_) => Tie::Equals,
             None if gap == b">" => Tie::Equals,
+            // The name itself was quoted, in a sentence.
+            None if gap.first().is_some_and(is_quote) && !has(b',') => Tie::Mention,
             None => Tie::Loose,
         };
         let start = from + gap.len();
@@ -164,6 +178,9 @@ impl<'a> Text<'a> {
         let rest =
             self.raw.get(start..self.raw.floor_char_boundary(start + LONGEST_VALUE)).filter(|_| !gap.is_empty())?;
         let length = match quote {
+            Some(quote) if self.raw.as_bytes()[start - 1] == quote && gap[gap.len() - 2] != FILLER => {
+                quoted_length(rest, quote)
+            }
             Some(quote) => {
                 let inside = &self.plain[start..start + rest.len()];
                 let end = run(inside, |byte| byte != quote && byte != b'\n');
@@ -174,6 +191,16 @@ impl<'a> Text<'a> {
         let (text, rest) = rest.split_at_checked(length).filter(|(text, _)| !text.is_empty())?;
         Some(Value { text, start, tie, is_quoted: quote.is_some(), rest })
     }
+}
+
+fn quoted_length(text: &str, quote: u8) -> usize {
+    let mut is_escaped = false;
+    let is_end = |byte: u8| {
+        let is_end = byte == b'\n' || (byte == quote && !is_escaped);
+        is_escaped = byte == b'\\' && !is_escaped;
+        is_end
+    };
+    text.bytes().position(is_end).unwrap_or(text.len())
 }
 
 /// Punctuation may be part of a password, unless it ends the word or starts the next setting.
@@ -203,9 +230,10 @@ impl Value<'_> {
             Tie::Loose if is_flag => !self.text.starts_with('-'),
             // As in `.netrc`.
             Tie::Loose => is_password && self.text.len() >= 6 && !self.is_code() && self.has_letters_and_digits(),
+            Tie::Mention => false,
             _ if self.is_quoted => true,
             Tie::Equals if is_flag || !name.contains(char::is_lowercase) => !self.is_call(),
-            Tie::Colon => !self.is_call() && (is_password || !(self.is_word() && self.rest.starts_with(' '))),
+            Tie::Colon => !self.is_code() && (is_password || !(self.is_word() && self.rest.starts_with(' '))),
             Tie::Equals | Tie::Assignment => !self.is_code(),
         }
     }
@@ -239,14 +267,18 @@ impl Value<'_> {
 
     /// `getpass()`, `os.environ[…]` or `Optional[str]`.
     fn is_call(&self) -> bool {
-        let name = run(self.text.as_bytes(), |byte| byte.is_ascii_alphabetic() || b"_.".contains(&byte));
-        name > 1 && self.text[name..].starts_with(['(', '['])
+        let name = run(self.text.as_bytes(), |byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
+        let (name, rest) = self.text.split_at(name);
+        rest.starts_with(['(', '[']) && name.len() > 1 && (name.contains('.') || !name.contains(char::is_numeric))
     }
 
     /// Whether it names a variable, in an assignment or among a call's arguments.
     fn is_code(&self) -> bool {
+        const VARIABLES: &[&str] = &["password", "passwd", "pwd", "pw", "key", "apikey", "token", "secret"];
         let is_name = self.text.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.".contains(&byte));
-        let is_placed = self.tie == Tie::Assignment || self.rest.starts_with([',', ')']) || self.text.contains('.');
-        !self.is_quoted && (self.is_call() || (is_name && is_placed && !is_generated(self.text)))
+        let is_argument = self.rest.starts_with([',', ')', '}'])
+            && (self.text.contains(['_', '.']) || VARIABLES.contains(&self.text));
+        let is_variable = is_name && (self.tie == Tie::Assignment || is_argument) && !is_generated(self.text);
+        !self.is_quoted && (self.is_call() || is_variable)
     }
 }

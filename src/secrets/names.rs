@@ -24,7 +24,7 @@ const CREDENTIALS: &[&str] = &[
 const HEADERS: &[&str] = &["authorization", "bearer", "cookie"];
 const PERHAPS: &[&str] = &["token", "key", "credential", "credentials", "auth", "signature"];
 /// These are only names' last words, since other words end with them.
-const PERHAPS_WORDS: &[&str] = &["sig", "pat", "pass", "pwd", "session"];
+const PERHAPS_WORDS: &[&str] = &["sig", "pat", "pass", "pwd", "pw", "session", "sessionid"];
 /// Before `key`, they tell that the value is a hash or a name.
 const OTHER_KEYS: &[&str] =
     &["cache", "hash", "commit", "public", "primary", "missing", "unexpected", "unknown", "object", "gpg"];
@@ -88,8 +88,8 @@ pub fn promise(name: &str, previous: &str, is_parameter: bool) -> Option<Promise
         () if is("key") && qualified(OTHER_KEYS) => None,
         () if is("key") => Some(if qualified(&["api"]) { Promise::Credential } else { Promise::Perhaps }),
         () if is("token") && qualified(OTHER_TOKENS) => None,
-        () if is("pwd") || is("pass") => {
-            let is_logins = matches!(name, "Pwd" | "--pass" | "--pwd")
+        () if is("pwd") || is("pass") || is("pw") => {
+            let is_logins = matches!(name, "Pwd" | "--pass" | "--pwd" | "--pw")
                 || qualified(&["db", "mysql", "smtp", "ftp", "user", "admin", "redis"]);
             Some(if is_logins { Promise::Password } else { Promise::Perhaps }).filter(|_| name != "PWD")
         }

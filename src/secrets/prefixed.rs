@@ -75,7 +75,10 @@ fn is_body(body: &str, prefix: &[u8]) -> bool {
     let is_unbroken = body.split(|c: char| !c.is_ascii_alphanumeric()).any(|part| part.len() >= 30);
     match prefix {
         [_, last] | [_, _, last] if last.is_ascii_alphanumeric() => body.len() >= 32 && is_generated(body),
-        [.., last] if last.is_ascii_alphanumeric() => body.len() >= 16 && is_generated(body),
+        [.., last] if last.is_ascii_alphanumeric() => {
+            let is_mixed = body.contains(char::is_uppercase) && body.contains(char::is_numeric);
+            body.len() >= 16 && (is_mixed || is_generated(body))
+        }
         _ if prefix.len() > 4 && body.len() >= 16 && body.contains(char::is_uppercase) => true,
         _ => is_unbroken || is_generated(body),
     }

@@ -82,6 +82,7 @@ fn any_value_is_secret_where_a_password_goes() {
         {'user': 'ann', 'password': '§'}
         {\"password\": \"§\"}
         connect(password='§')
+        Config(user=ann, password=§)
         connect(password=b'§')
         os.environ['WANDB_API_KEY'] = '§'
         host=db password=§ port=5432
@@ -100,7 +101,10 @@ fn any_value_is_secret_where_a_password_goes() {
         https://ann@example.com:§@example.com/simple/@scope"#;
     let people_s = ["hunter", "Tr0ub4dor!3", "ab/cd+e", "p@ss#w0rd", "пароль", "12345678"].map(str::to_owned);
     assert_masked(shapes, &[&people_s, &generated()[..]].concat());
-    assert_masked("connect(password='§')", &["two words".to_owned()]);
+    assert_masked("connect(password='§')", &["two words".to_owned(), r"it\'s\new".to_owned()]);
+    assert_masked("https://ann.lee:§@example.com/simple", &["12/34abc".to_owned(), "it's".to_owned()]);
+    assert_masked("next=https%3A%2F%2Fann%3A§%40example.com%2Fa", &people_s[..1]);
+    assert_masked("Cookie: §", &["theme=dark; id=hunter".to_owned()]);
 }
 
 #[test]
@@ -129,6 +133,9 @@ fn hashes_names_and_placeholders_stay() {
         cannot import name 'hf_hub_download' or 'hf_raise_for_status' or 'sk_learn_pipeline_step'
         Client(api_key=api_key, password=os.environ['PW'], secret=args.secret)
         password = getpass()
+        {"refresh_token": refresh_token, "type": "bearer", "expires_in": 60}
+        `--token` bypasses the prompt
+        http://example.com:8080/users?email=ann@example.com
         if password == expected:
         def connect(password: str, api_key: Optional[str] = None, use_auth_token=True):
         Client(api_key='', user='ann')
@@ -150,9 +157,11 @@ fn hashes_names_and_placeholders_stay() {
 fn no_cut_leaves_part_of_a_secret() {
     let secret = drawn(MIXED, 40, 3);
     for shape in ["see hf_§ here", "https://ann:§@example.com", "['wandb', 'login', '§']", "key='§' é"] {
-        let text = shape.replace('§', &secret);
-        for limit in 0..text.len() {
-            assert!(!mask(cut(&text, limit), &[]).contains(&secret[..3]), "{}", cut(&text, limit));
+        for lead in ["", &"-/".repeat(40)] {
+            let text = lead.to_owned() + &shape.replace('§', &secret);
+            for limit in 0..text.len() {
+                assert!(!mask(cut(&text, limit), &[]).contains(&secret[..3]), "{}", cut(&text, limit));
+            }
         }
     }
     assert_eq!((cut("aé b", 2), head("aé b", 2)), ("a", "aé"));
@@ -161,7 +170,7 @@ fn no_cut_leaves_part_of_a_secret() {
 proptest! {
     #[test]
     fn any_text_can_be_masked_and_cut(
-        text in r#"(password|--token|login|curl|mysql|-u|-p|auth|is|hf_|://|%2|%20|u00|[ \n"'=:@/\\(,b0é数]|[a-zA-Z0-9]{20}){0,24}"#,
+        text in r#"(password|--token|login|curl|mysql|-u|-p|auth|is|hf_|://|%3A%2F%2F|%40|Cookie|%2|%20|u00|[ \n"'=:@/\\(,b0é数]|[a-zA-Z0-9]{20}){0,24}"#,
         limit in 0..80usize,
     ) {
         mask(&text, &[]);

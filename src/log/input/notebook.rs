@@ -1,6 +1,6 @@
 //! The outputs saved in a Jupyter notebook.
 
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 
 use serde::Deserialize;
 
@@ -51,6 +51,37 @@ enum Text {
     Lines(Vec<String>),
 }
 
+/// Python writes `NaN` and `Infinity` into outputs, which JSON lacks. This reads them as 0.
+struct Finite<R> {
+    input: R,
+    within: Within,
+}
+
+#[derive(Clone, Copy)]
+enum Within {
+    Json,
+    String,
+    Escape,
+    Constant,
+}
+
+impl<R: Read> Read for Finite<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        for byte in &mut buffer[..count] {
+            (self.within, *byte) = match (self.within, *byte) {
+                (Within::String, b'\\') => (Within::Escape, *byte),
+                (Within::String, b'"') => (Within::Json, *byte),
+                (Within::String | Within::Escape, _) | (_, b'"') => (Within::String, *byte),
+                (Within::Json, b'N' | b'I') => (Within::Constant, b'0'),
+                (Within::Constant, letter) if letter.is_ascii_alphabetic() => (Within::Constant, b' '),
+                _ => (Within::Json, *byte),
+            };
+        }
+        Ok(count)
+    }
+}
+
 pub fn is_notebook(source: &str, head: &[u8]) -> bool {
     let start: Vec<_> = head.iter().copied().filter(|byte| byte.is_ascii_graphic()).take(16).collect();
     let is_named = source.trim_end_matches(".gz").ends_with(".ipynb") && start.starts_with(b"{");
@@ -59,7 +90,7 @@ pub fn is_notebook(source: &str, head: &[u8]) -> bool {
 
 /// Each cell's output is a log of its own. The lowest cell that failed decides.
 pub fn read(reader: &mut Reader, source: &str, input: impl Read) -> Result<Log, String> {
-    let input = BufReader::new(Encoding::default().reader(input.take(LARGEST)));
+    let input = BufReader::new(Finite { input: Encoding::default().reader(input.take(LARGEST)), within: Within::Json });
     let notebook: Notebook = serde_json::from_reader(input).map_err(|error| {
         format!(
             "{source} is not a whole notebook of at most 1 GiB ({error}); save it again, or paste the cell's output"

@@ -105,3 +105,10 @@ fn a_cell_has_failed_even_if_ipython_could_not_format_its_error() {
     let cells = [json!({"outputs": [{"text": text}]}), json!({"outputs": [{"text": "3\n"}]})];
     assert_blames(&explain(json!({"cells": cells}).to_string()), ROOT);
 }
+
+#[test]
+fn a_notebook_may_hold_the_numbers_that_only_python_writes() {
+    let outputs =
+        r#"[{"data": {"application/json": [NaN, -Infinity]}}, {"ename": "OddError", "evalue": "\"NaN\" loss"}]"#;
+    assert_blames(&explain(format!(r#"{{"cells": [{{"outputs": {outputs}}}]}}"#)), "OddError: \"NaN\" loss");
+}

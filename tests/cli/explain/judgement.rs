@@ -259,6 +259,9 @@ fn the_next_programs_metrics_do_not_revive_a_script() {
         for before in [String::new(), SETUP.to_owned(), steps(0..8), format!("{START}{notices}{}", steps(0..8))] {
             assert_blames(&explain(format!("{before}{}{notices}{scores}Done.\n", traceback())), ROOT);
         }
+        let failed = format!("{START}{}{}{START}", steps(0..8), traceback());
+        assert_blames(&explain(format!("{failed}{scores}")), ROOT);
+        assert_no_error(format!("{failed}{}{scores}", steps(0..8)));
     }
     // The same metrics, after a start of their own, are the script's next run.
     assert_no_error(format!("{}{}Resuming\n{SETUP}{}", steps(0..8), traceback(), steps(0..8)));
