@@ -2,21 +2,21 @@
 //!
 //! `.gitignore` holds for code only, since data and models are what people ignore.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::code::Scripts;
 use super::sniff::{self, Kind};
-use super::{file_name, has_extension, labels, model, tfrecord, tidy, unreadable};
-use crate::model::Reading;
+use super::{count, file_name, has_extension, labels, model, shown, tfrecord, tidy, unreadable};
+use crate::model::{Reading, Skipped};
 use crate::python::source::walk;
 
 /// Files with these endings are never opened to see what they are.
 const PLAIN: &str = "txt md rst csv tsv xml html js css c h cc cpp cu rs so dll pyd pyc pyi npy npz wav mp3 flac mp4 \
                      avi mkv gif svg pdf log cache parquet arrow jsonl toml lock sh";
-/// After this many files with one ending in one folder prove to be nothing, the rest are left.
-const MOST_FRUITLESS: u32 = 200;
+/// After this many files with one ending in one folder prove to be nothing, the rest are skipped.
+const MOST_FRUITLESS: u64 = 1000;
 
 #[derive(Default)]
 pub struct Found {
@@ -24,6 +24,8 @@ pub struct Found {
     pub labels: Vec<labels::Input>,
     pub models: Vec<model::Folder>,
     pub records: Vec<tfrecord::Folder>,
+    /// Links to folders outside the one that was searched, and where each leads.
+    pub links: Vec<(PathBuf, PathBuf)>,
     pub unknown: Vec<PathBuf>,
     pub reading: Reading,
 }
@@ -61,6 +63,10 @@ impl Found {
         self.scripts.len() + self.labels.len() + self.models.len() + self.records.len() + self.reading.unreadable.len()
     }
 
+    fn skip(&mut self, what: String, why: impl ToString) {
+        self.reading.skipped.push(Skipped::new(what, why.to_string()));
+    }
+
     fn add_scripts(&mut self, given: &Path, files: Vec<PathBuf>) {
         if !files.is_empty() {
             self.scripts.push(Scripts { given: given.to_owned(), files });
@@ -71,7 +77,7 @@ impl Found {
         let folder = tidy(path).parent().map(Path::to_owned).unwrap_or_default();
         match kind {
             Kind::Code => self.add_scripts(path, vec![path.to_owned()]),
-            Kind::YoloConfig => self.labels.push(labels::Input::Config { path: tidy(path), is_given: true }),
+            Kind::YoloConfig => self.labels.push(labels::Input::Config { path: tidy(path), found_in: None }),
             Kind::YoloLabels => self.labels.push(labels::Input::Loose(vec![tidy(path)])),
             Kind::Coco => self.labels.push(labels::Input::Coco { path: tidy(path), is_given: true }),
             Kind::Weights => {
@@ -105,12 +111,19 @@ impl Found {
     fn list(&mut self, folder: &Path, root: &Path) -> Vec<PathBuf> {
         let (mut subfolders, mut files, mut texts) = (Vec::new(), Vec::new(), Vec::new());
         let (mut has_images, mut has_code) = (false, false);
-        // The walk for code has told of any folder that cannot be listed.
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>).unwrap_or_else(|error| {
+            // The walk for code has told of it, unless `.gitignore` kept that out.
+            if !self.reading.unreadable.iter().any(|it| it.contains(file_name(folder))) {
+                self.skip(shown(folder), format!("it cannot be listed: {error}"));
+            }
+            Vec::new()
+        });
+        for entry in entries {
             let path = entry.path();
             match entry.file_type() {
                 Ok(kind) if kind.is_dir() => subfolders.push(path),
                 _ if file_name(&path).starts_with('.') => {}
+                Ok(kind) if kind.is_symlink() && path.is_dir() => self.add_link(path, root),
                 _ if walk::has_code_extension(&path) => has_code = true,
                 _ if has_extension(&path, "txt") => texts.push(path),
                 _ if has_extension(&path, labels::IMAGE_EXTENSIONS) => has_images = true,
@@ -130,32 +143,54 @@ impl Found {
             self.labels.push(labels::Input::Loose(texts));
         }
         files.sort();
-        self.sort_files(folder, files);
+        self.sort_files(folder, root, files);
         subfolders.sort();
         subfolders
     }
 
-    fn sort_files(&mut self, folder: &Path, files: Vec<PathBuf>) {
+    fn add_link(&mut self, link: PathBuf, root: &Path) {
+        if let (Ok(target), Ok(root)) = (link.canonicalize(), root.canonicalize())
+            && !target.starts_with(root)
+            && !walk::is_foreign(&link)
+        {
+            self.links.push((link, target));
+        }
+    }
+
+    fn sort_files(&mut self, folder: &Path, root: &Path, files: Vec<PathBuf>) {
         let (mut weights, mut records, mut has_config) = (Vec::new(), Vec::new(), false);
-        let mut fruitless = HashMap::new();
+        let mut fruitless = BTreeMap::new();
         for path in files {
             let misses = fruitless.entry(path.extension().map(ToOwned::to_owned)).or_insert(0);
             if *misses >= MOST_FRUITLESS {
+                *misses += 1;
                 continue;
             }
             match sniff::kind(&path) {
-                Ok(Some(Kind::YoloConfig)) => self.labels.push(labels::Input::Config { path, is_given: false }),
+                Ok(Some(Kind::YoloConfig)) => {
+                    self.labels.push(labels::Input::Config { path, found_in: Some(root.to_owned()) })
+                }
                 Ok(Some(Kind::Coco)) => self.labels.push(labels::Input::Coco { path, is_given: false }),
                 Ok(Some(Kind::Weights)) => weights.push(path),
                 Ok(Some(Kind::ModelPart)) => has_config |= model::is_config_or_index(file_name(&path)),
                 Ok(Some(Kind::Tfrecord)) => records.push(path),
                 // A cache's link to a file that was never fetched.
-                Err(_) if model::is_named_like_weights(&path) && !path.is_dir() => weights.push(path),
-                Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied && !path.is_dir() => {
+                Err(_) if model::is_named_like_weights(&path) => weights.push(path),
+                Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
                     self.reading.absorb(unreadable(&path, error));
                 }
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                    self.skip(shown(&path), "it is a link to nothing");
+                }
+                // A socket or a pipe holds nothing.
+                Err(error) if path.is_file() => self.skip(shown(&path), error),
                 _ => *misses += 1,
             }
+        }
+        for (ending, misses) in fruitless.into_iter().filter(|(_, misses)| *misses > MOST_FRUITLESS) {
+            let ending = ending.map(|it| format!(" that end in .{}", it.display())).unwrap_or_default();
+            let what = format!("{} of those in {}{ending}", count(misses - MOST_FRUITLESS, "file"), shown(folder));
+            self.skip(what, format!("{MOST_FRUITLESS} others were of no known kind; name a file to check it"));
         }
         if has_config || !weights.is_empty() {
             self.models.push(model::Folder { path: folder.to_owned(), weights, is_whole: true });

@@ -4,20 +4,21 @@ mod code;
 mod discover;
 #[cfg(test)]
 mod fuzz;
+mod json;
 mod labels;
 mod model;
 mod shards;
 mod sniff;
 mod tfrecord;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::model::facts::Os;
-use crate::model::{Location, Observation, Reading};
+use crate::model::{Location, Observation, Reading, Skipped};
 use crate::os::progress::Progress;
 use crate::os::search::file_name;
 use discover::Found;
@@ -70,9 +71,16 @@ pub fn examine(
     let progress = Progress::start("looking for scripts, data and models");
     let meter = |what, total| Meter { progress: &progress, what, total, done: AtomicU64::new(0) };
     Ok(threads.install(|| {
-        let Found { scripts, labels, models, records, unknown, mut reading } = discover::find(paths);
+        let Found { scripts, labels, models, records, links, unknown, mut reading } = discover::find(paths);
         reading.absorb(code::examine(&scripts, settings, &meter, is_silenced));
-        reading.absorb(labels::examine(&labels, &meter));
+        let mut covered = HashSet::new();
+        reading.absorb(labels::examine(&labels, settings.os, &mut covered, &meter));
+        covered.extend(paths.iter().map(|path| tidy(path)));
+        for (link, target) in links {
+            if !covered.iter().any(|it| it.starts_with(&link) || it.starts_with(&target)) {
+                reading.skipped.push(Skipped::new(shown(&link), "it is a link to a folder; name it to check it"));
+            }
+        }
         models.iter().for_each(|folder| reading.absorb(model::examine(folder)));
         reading.absorb(tfrecord::examine(&records, &meter));
         (reading, unknown)

@@ -58,14 +58,14 @@ pub fn kind(path: &Path) -> io::Result<Option<Kind>> {
     } else {
         None
     };
+    let is_config = match !is_whole && has_extension(path, "yaml yml") {
+        true => labels::is_config(path, &text::read(path, labels::CONFIG_LIMIT)?),
+        false => kind.is_none() && labels::is_config(path, &text),
+    };
     Ok(kind
         .or_else(|| match () {
+            () if is_config => Some(Kind::YoloConfig),
             () if text.contains('\0') => None,
-            () if labels::is_config(&text)
-                || (!is_whole && has_extension(path, "yaml yml") && labels::is_large_config(path)) =>
-            {
-                Some(Kind::YoloConfig)
-            }
             () if labels::is_labels(&text) => Some(Kind::YoloLabels),
             () if is_python(&text, is_whole) && !has_extension(path, "md rst") => Some(Kind::Code),
             () => None,
@@ -77,7 +77,10 @@ fn json_kind(path: &Path, text: &str) -> Option<Kind> {
     let has = |key: &str| text.contains(&format!("\"{key}\""));
     if has("cell_type") || (has("cells") && has("nbformat")) {
         Some(Kind::Code)
-    } else if (has("annotations") || has("categories")) && (has("images") || has("category_id")) {
+    } else if ((has("annotations") || has("categories")) && (has("images") || has("category_id")))
+        // Of a large file, the middle may hold both those keys.
+        || (has("images") && has("file_name") && has("image_id"))
+    {
         Some(Kind::Coco)
     } else {
         let is_part = has("model_type") || has("weight_map") || has("added_tokens") || has("tokenizer_class");

@@ -56,7 +56,7 @@ impl Sandbox {
 
     pub fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mldoctor"));
-        command.args(args).current_dir(self.path());
+        command.args(args).current_dir(self.path()).env("YOLO_CONFIG_DIR", self.path());
         for name in STEERING_VARIABLES {
             command.env_remove(name);
         }

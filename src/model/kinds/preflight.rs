@@ -104,8 +104,10 @@ kinds! {
     "label-fault" => LabelFault {
         /// Which: `docs/files.md` lists them.
         fault: String,
-        /// `darknet`, `ultralytics`, `coco`, or `yolo` for labels without a configuration.
+        /// `darknet`, `ultralytics`, `yolov5`, `coco`, or `yolo` for labels without a configuration.
         format: &'static str,
+        /// `Ultralytics` or `YOLOv5`, which check their labels and leave out an image with a bad one; otherwise none.
+        loader: Option<&'static str>,
         /// How many times it occurs.
         count: u64,
         /// In how many files.
@@ -122,7 +124,7 @@ kinds! {
 
     /// Files of a model that cannot be loaded.
     "broken-weights" => BrokenWeights {
-        /// `truncated`, `lfs-pointer`, `missing` or `corrupt`.
+        /// `truncated`, `lfs-pointer`, `missing` or `corrupt`; for JSON also `encoding` or `not-json`.
         fault: &'static str,
         /// The first such file's name.
         file: String,
@@ -132,7 +134,7 @@ kinds! {
         size: Option<u64>,
         /// The size that it should have.
         expected: Option<u64>,
-        /// False if the folder has whole safetensors, which transformers loads instead.
+        /// False if transformers loads the model without it, as when the folder has whole safetensors too.
         is_needed: bool,
     }
 
@@ -168,6 +170,8 @@ kinds! {
         vocab_size: u64,
         /// The embedding's rows.
         rows: u64,
+        /// How many rows this architecture adds to `vocab_size`.
+        extra_rows: u64,
     }
 
     /// The size of a model's weights.

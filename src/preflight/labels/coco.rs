@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::lines::SLIGHT_OVERHANG;
@@ -12,7 +13,7 @@ use super::locate::with_slashes;
 use super::tally::{Fault, Tally};
 use crate::model::{Checked, Reading, Skipped};
 use crate::os::text;
-use crate::preflight::{count, shown, unreadable};
+use crate::preflight::{count, json, shown, unreadable};
 
 const LIMIT: u64 = 4 << 30;
 
@@ -49,10 +50,15 @@ struct Category {
 }
 
 pub fn examine(path: &Path, is_given: bool) -> Reading {
-    let parsed = match text::read(path, LIMIT) {
-        Ok(text) => parse(text),
+    let bytes = match text::read_bytes(path, LIMIT) {
+        Ok(bytes) => bytes,
         Err(error) => return unreadable(path, error),
     };
+    let (mark, text) = (json::refused_mark(&bytes), text::decode(&bytes));
+    drop(bytes);
+    let parsed = json::parse(&text);
+    // Other datasets keep one record to a line in a file that is named `.json`.
+    let is_lines = || text.trim().split_once('\n').is_some_and(|(first, _)| json::parse::<IgnoredAny>(first).is_ok());
     let mut tally = Tally::default();
     let (images, annotations, categories) = match parsed {
         Ok(Document { images: Some(images), annotations, categories })
@@ -60,9 +66,9 @@ pub fn examine(path: &Path, is_given: bool) -> Reading {
         {
             (images, annotations.unwrap_or_default(), categories.unwrap_or_default())
         }
-        Err(error) if !error.is_data() => {
+        Err(error) if !error.is_data() && !is_lines() => {
             tally.note(Fault::BadConfig, path, Some(error.line() as u64), || error.to_string());
-            return tally.observations("coco", None).into();
+            return tally.into_reading("coco", None);
         }
         Ok(_) if !is_given => return Reading::default(),
         Err(error) if !is_given => {
@@ -72,6 +78,9 @@ pub fn examine(path: &Path, is_given: bool) -> Reading {
         Ok(_) => return unreadable(path, "it is not COCO JSON, which has `images`, `annotations` and `categories`"),
         Err(error) => return unreadable(path, format!("it is not COCO JSON: {error}")),
     };
+    if let Some(why) = mark {
+        tally.note(Fault::Encoding, path, Some(1), || why.to_owned());
+    }
     check_annotations(path, &images, &annotations, &categories, &mut tally);
     let skipped = check_images(path, &images, &mut tally);
 
@@ -83,24 +92,10 @@ pub fn examine(path: &Path, is_given: bool) -> Reading {
     let ids = || categories.iter().filter_map(|category| category.id.as_i64());
     parts.extend(ids().min().zip(ids().max()).map(|(lowest, highest)| format!("ids {lowest} to {highest}")));
     Reading {
-        observations: tally.observations("coco", Some(categories.len() as u64)),
         checked: vec![Checked { what: shown(path), summary: format!("COCO dataset, {}", parts.join(", ")) }],
         skipped: skipped.into_iter().collect(),
-        unreadable: Vec::new(),
+        ..tally.into_reading("coco", Some(categories.len() as u64))
     }
-}
-
-/// Python writes `NaN` and `Infinity`, which are not JSON. They are read as null.
-fn parse(text: String) -> serde_json::Result<Document> {
-    serde_json::from_str(&text).or_else(|error| {
-        if !text.contains("NaN") && !text.contains("Infinity") {
-            return Err(error);
-        }
-        let token = regex::Regex::new(r#""(?:[^"\\]|\\.)*"|(NaN|-?Infinity)"#).map_err(|_| error)?;
-        let quoted_or_null =
-            |found: &regex::Captures| if found.get(1).is_some() { "null" } else { &found[0] }.to_owned();
-        serde_json::from_str(&token.replace_all(&text, quoted_or_null))
-    })
 }
 
 /// Python takes 1.0 and 1 for the same key.

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use super::tally::{Fault, Tally};
+use crate::os::text;
+use crate::preflight::json::refused_mark;
 
 /// Ultralytics accepts coordinates this far outside the image.
 const ROUNDING: f32 = 0.01;
@@ -15,8 +17,29 @@ const PIXELS: f32 = 2.0;
 pub enum Format {
     Darknet,
     Ultralytics,
+    Yolov5,
     /// Labels without a configuration.
     Loose,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Darknet => "darknet",
+            Self::Ultralytics => "ultralytics",
+            Self::Yolov5 => "yolov5",
+            Self::Loose => "yolo",
+        }
+    }
+
+    /// The loaders that check their labels leave an image out if a number is this far outside 0 to 1.
+    fn tolerance(self) -> Option<f32> {
+        match self {
+            Self::Ultralytics => Some(ROUNDING),
+            Self::Yolov5 => Some(0.0),
+            Self::Darknet | Self::Loose => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -36,27 +59,47 @@ pub fn is_labels(text: &str) -> bool {
     })
 }
 
-pub fn check_file(path: &Path, text: &str, schema: Schema, tally: &mut Tally) {
+pub fn encoding_fault(bytes: &[u8]) -> Option<(Fault, &'static str)> {
+    match (std::str::from_utf8(bytes), refused_mark(bytes)) {
+        (Ok(_), mark) => mark.map(|why| (Fault::ByteOrderMark, why)),
+        (Err(_), mark) => Some((Fault::Encoding, mark.unwrap_or("it is not UTF-8"))),
+    }
+}
+
+pub fn check_file(path: &Path, bytes: &[u8], schema: Schema, tally: &mut Tally) {
+    let (text, is_checked) = (text::decode(bytes), schema.format.tolerance().is_some());
     // A list of images or a note may lie among loose labels.
     let mut words = text.split(|it: char| it.is_whitespace() || ",;".contains(it));
     if schema.format == Format::Loose && !words.any(|word| word.parse::<f32>().is_ok()) {
         return;
     }
+    // Any other stray byte is part of a word that is no number.
+    if let Some((fault, why)) = encoding_fault(bytes).filter(|_| refused_mark(bytes).is_some()) {
+        tally.note(fault, path, Some(1), || why.to_owned());
+    }
+    // One long row makes these loaders read every row of the file as a polygon.
+    let has_polygons =
+        is_checked && schema.keypoints.is_none() && text.lines().any(|line| line.split_whitespace().nth(6).is_some());
     let mut numbers = Vec::new();
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         // `numpy.loadtxt`, which Darknet-style loaders use, skips comments.
-        if line.is_empty() || (line.starts_with('#') && schema.format != Format::Ultralytics) {
+        if line.is_empty() || (line.starts_with('#') && !is_checked) {
             continue;
         }
         tally.labels += 1;
         numbers.clear();
         let are_numbers = line.split_whitespace().all(|word| word.parse().map(|it| numbers.push(it)).is_ok());
         let faults = match numbers.split_first() {
-            Some((&class, rest)) if are_numbers => [class_fault(class, schema, tally), shape_fault(rest, schema)],
+            Some((&class, rest)) if are_numbers => {
+                [class_fault(class, schema, tally), shape_fault(rest, has_polygons, schema)]
+            }
             _ => [Some(text_fault(line)), None],
         };
         for fault in faults.into_iter().flatten() {
             tally.note(fault, path, Some(number), || line.to_owned());
+        }
+        if faults[1] != Some(Fault::Columns) && are_numbers && schema.format == Format::Ultralytics {
+            tally.shapes[usize::from(has_polygons)].get_or_insert_with(|| path.to_owned());
         }
     }
 }
@@ -85,25 +128,60 @@ fn class_fault(class: f32, schema: Schema, tally: &mut Tally) -> Option<Fault> {
     }
 }
 
-fn shape_fault(numbers: &[f32], schema: Schema) -> Option<Fault> {
+fn shape_fault(numbers: &[f32], is_polygon: bool, schema: Schema) -> Option<Fault> {
     if numbers.iter().any(|number| !number.is_finite()) {
         return Some(Fault::NotFinite);
     }
-    match (numbers, schema.keypoints, schema.format) {
+    match (numbers, schema.keypoints, schema.format.tolerance()) {
         (&[x, y, width, height, ref rest @ ..], Some((count, size)), _) if rest.len() == count * size => {
-            let points = rest.chunks(size).flat_map(|point| point.iter().take(2));
-            let in_pixels = points.into_iter().any(|&number| number >= PIXELS);
-            box_fault([x, y], [width, height]).or(in_pixels.then_some(Fault::Pixels))
+            let points = rest.chunks(size).flat_map(|point| &point[..2]);
+            // Of a pose, only the keypoints are held to the upper bound.
+            refusal([width, height], numbers, points, ROUNDING).or_else(|| accepted_box_fault([x, y], [width, height]))
         }
-        (&[x, y, width, height], None, _) => box_fault([x, y], [width, height]),
-        (_, None, Format::Ultralytics) if numbers.len() >= 6 && numbers.len().is_multiple_of(2) => {
-            polygon_fault(numbers)
+        (&[_, _, _, _], None, _) if is_polygon => Some(Fault::MixedRows),
+        (&[x, y, width, height], None, None) => box_fault([x, y], [width, height]),
+        (&[x, y, width, height], None, Some(tolerance)) => checked_box_fault([x, y, width, height], tolerance),
+        (&[_, _, ..], None, Some(tolerance)) if is_polygon && numbers.len().is_multiple_of(2) => {
+            checked_box_fault(bounds(numbers), tolerance)
         }
         // Keypoints cannot be told from a polygon here, and their visibility may be 2.
-        (_, None, Format::Loose) if numbers.len() >= 5 => {
+        _ if schema.format == Format::Loose && numbers.len() >= 5 => {
             numbers.iter().any(|&it| it > PIXELS).then_some(Fault::Pixels)
         }
         _ => Some(Fault::Columns),
+    }
+}
+
+/// A polygon is judged by the centre and size of the box around it.
+fn bounds(points: &[f32]) -> [f32; 4] {
+    let [(left, right), (top, bottom)] = [0, 1].map(|axis| {
+        let numbers = points[axis..].iter().step_by(2);
+        numbers.fold((f32::MAX, f32::MIN), |(low, high), &it| (low.min(it), high.max(it)))
+    });
+    [(left + right) / 2.0, (top + bottom) / 2.0, right - left, bottom - top]
+}
+
+fn checked_box_fault(numbers: [f32; 4], tolerance: f32) -> Option<Fault> {
+    let [x, y, width, height] = numbers;
+    refusal([width, height], &numbers, numbers.iter(), tolerance)
+        .or_else(|| accepted_box_fault([x, y], [width, height]))
+}
+
+/// Why a loader that checks its labels leaves the image out.
+fn refusal<'a>(size: [f32; 2], all: &[f32], bounded: impl Iterator<Item = &'a f32>, tolerance: f32) -> Option<Fault> {
+    let highest = bounded.fold(0.0, |highest: f32, &it| highest.max(it));
+    match () {
+        () if highest >= PIXELS => Some(Fault::Pixels),
+        () if size[0] < 0.0 || size[1] < 0.0 => Some(Fault::NegativeSize),
+        () => (highest > 1.0 + tolerance || all.iter().any(|&it| it < -tolerance)).then_some(Fault::OutOfRange),
+    }
+}
+
+/// Such a loader does not pick a grid cell by the centre, so a box that it lets through only trains wrongly.
+fn accepted_box_fault(centre: [f32; 2], size: [f32; 2]) -> Option<Fault> {
+    match box_fault(centre.map(|it| it.max(0.0)), size)? {
+        Fault::Pixels | Fault::CentreOutside => Some(Fault::OverEdge),
+        fault => Some(fault),
     }
 }
 
@@ -123,11 +201,4 @@ fn box_fault(centre: [f32; 2], size: [f32; 2]) -> Option<Fault> {
         () if overhang > ROUNDING => Fault::SlightlyOverEdge,
         () => return None,
     })
-}
-
-fn polygon_fault(numbers: &[f32]) -> Option<Fault> {
-    if numbers.iter().any(|&number| number >= PIXELS) {
-        return Some(Fault::Pixels);
-    }
-    numbers.iter().any(|number| !(-ROUNDING..=1.0 + ROUNDING).contains(number)).then_some(Fault::OverEdge)
 }

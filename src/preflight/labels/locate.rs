@@ -1,4 +1,4 @@
-//! Finds the files that a dataset names, whichever folder and machine its paths were written for.
+//! Guesses where the files that a dataset names are, whichever folder and machine its paths were written for.
 
 use std::path::{Path, PathBuf};
 
@@ -12,8 +12,8 @@ pub struct Locator {
 
 impl Locator {
     /// Darknet's paths start from where it is run, which is often above the configuration.
-    pub fn around(folder: &Path) -> Self {
-        Self { bases: folder.ancestors().take(3).map(Path::to_owned).chain([WORKING_FOLDER.clone()]).collect() }
+    pub fn around(config: &Path) -> Self {
+        Self { bases: config.ancestors().skip(1).take(3).map(Path::to_owned).chain([WORKING_FOLDER.clone()]).collect() }
     }
 
     pub fn prefer(&mut self, base: PathBuf) {
@@ -29,8 +29,14 @@ impl Locator {
         self.candidates(written).find(|path| path.exists())
     }
 
+    /// The folder of an image, which itself may be missing.
+    pub fn folder_of(&self, image: &str) -> Option<PathBuf> {
+        let parent = |image: PathBuf| image.parent().map(Path::to_owned);
+        self.find(image).and_then(parent).or_else(|| self.candidates(image).filter_map(parent).find(|it| it.is_dir()))
+    }
+
     /// A path from another machine, or one that climbs out of the dataset, is tried without its first parts.
-    pub fn candidates(&self, written: &str) -> impl Iterator<Item = PathBuf> {
+    fn candidates(&self, written: &str) -> impl Iterator<Item = PathBuf> {
         let written = with_slashes(written);
         let is_foreign =
             written.starts_with(['/', '~']) || written.starts_with("../") || written.get(1..3) == Some(":/");

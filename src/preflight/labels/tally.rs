@@ -1,27 +1,35 @@
 //! Counts a dataset's faults by kind, and keeps the first places of each.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
 use crate::model::kinds::preflight::LabelFault;
-use crate::model::{Evidence, Location, Observation};
-use crate::preflight::shown;
+use crate::model::{Evidence, Location, Observation, Reading};
+use crate::preflight::{shown, unreadable};
 
 const MOST_PLACES: usize = 5;
-const LONGEST_QUOTE: usize = 160;
+const LONGEST_QUOTE: usize = 240;
 
 /// Causes come before what follows from them, and crashes before quiet harm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Fault {
     BadConfig,
+    BadKey,
+    MovedRoot,
+    Misplaced,
+    Encoding,
+    ByteOrderMark,
     DecimalComma,
     Separator,
     NotANumber,
     Columns,
+    MixedRows,
     ClassTooHigh,
     UnknownCategory,
     Pixels,
+    OutOfRange,
     CentreOutside,
     CentreAtEdge,
     NotFinite,
@@ -33,11 +41,15 @@ pub enum Fault {
     MissingImage,
     UnknownImage,
     RepeatedId,
-    MovedRoot,
+    MissingMask,
+    EmptyLabels,
+    NoValidationLabels,
+    StartFolder,
     NegativeClass,
     FractionalClass,
     NegativeCentre,
     ZeroSize,
+    MixedShapes,
     Fractions,
     Corners,
     OverEdge,
@@ -50,7 +62,7 @@ pub enum Fault {
 struct Places {
     count: u64,
     files: u64,
-    last_file: Option<std::path::PathBuf>,
+    last_file: Option<PathBuf>,
     first: Vec<Evidence>,
 }
 
@@ -60,6 +72,8 @@ pub struct Tally {
     pub labels: u64,
     /// The lowest and the highest class id.
     pub ids: Option<(i64, i64)>,
+    /// The first file of boxes, and the first of polygons.
+    pub shapes: [Option<PathBuf>; 2],
     pub unreadable: Vec<String>,
 }
 
@@ -75,6 +89,22 @@ impl Tally {
             let text: String = text().chars().take(LONGEST_QUOTE).collect();
             places.first.push(Evidence { line, ..Evidence::new(shown(file), text) });
         }
+    }
+
+    pub fn cannot_read(&mut self, path: &Path, why: impl Display) {
+        self.unreadable.extend(unreadable(path, why).unreadable);
+    }
+
+    pub fn compare_shapes(&mut self) {
+        if let [Some(boxes), Some(polygons)] = std::mem::take(&mut self.shapes) {
+            self.note(Fault::MixedShapes, &boxes, None, || {
+                format!("it has boxes, and {} has polygons", shown(&polygons))
+            });
+        }
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.faults.is_empty() && self.unreadable.is_empty()
     }
 
     pub fn note_id(&mut self, id: i64) {
@@ -99,15 +129,20 @@ impl Tally {
         }
         later.ids.into_iter().flat_map(<[i64; 2]>::from).for_each(|id| self.note_id(id));
         self.labels += later.labels;
+        self.shapes.iter_mut().zip(later.shapes).for_each(|(first, later)| *first = first.take().or(later));
         self.unreadable.extend(later.unreadable);
         self
     }
 
-    pub fn observations(&self, format: &'static str, classes: Option<u64>) -> Vec<Observation> {
+    pub fn into_reading(self, format: &'static str, classes: Option<u64>) -> Reading {
         let observe = |(fault, places): (&Fault, &Places)| {
             let seen = LabelFault {
                 fault: serde_json::json!(fault).as_str().unwrap_or_default().to_owned(),
                 format,
+                loader: [("ultralytics", "Ultralytics"), ("yolov5", "YOLOv5")]
+                    .iter()
+                    .find(|it| it.0 == format)
+                    .map(|it| it.1),
                 count: places.count,
                 files: places.files,
                 labels: self.labels,
@@ -120,6 +155,7 @@ impl Tally {
                 first.map(|it| Location { file: Some(it.source.clone()), line: it.line, ..Location::default() });
             Observation { evidence: places.first.clone(), location, ..Observation::new(seen) }
         };
-        self.faults.iter().map(observe).collect()
+        let observations = self.faults.iter().map(observe).collect();
+        Reading { observations, unreadable: self.unreadable, ..Reading::default() }
     }
 }

@@ -1,57 +1,107 @@
-//! A YOLO dataset: from its configuration to its images, and from those to their label files.
+//! A YOLO dataset: its configuration, the loader that it is meant for, and its labels.
 
-use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
+use std::collections::HashSet;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::config::{self, Config, Split};
+use super::config::{self, Config};
 use super::lines::{self, Format, Schema};
-use super::locate::{Locator, with_slashes};
+use super::loader::Loader;
+use super::survey::{Survey, Target};
 use super::tally::{Fault, Tally};
-use super::{IMAGE_EXTENSIONS, is_label_name};
+use super::{darknet, data_yaml, is_label_name};
+use crate::model::facts::Os;
 use crate::model::{Checked, Reading, Skipped};
 use crate::os::text;
-use crate::preflight::{Meters, count, file_name, has_extension, shown, unreadable};
+use crate::preflight::{Meters, WORKING_FOLDER, count, has_extension, shown, unreadable};
 
-const LIST_LIMIT: u64 = 1 << 30;
 const LABEL_LIMIT: u64 = 64 << 20;
-const MOST_DEPTH: usize = 8;
 
-/// The label files of one dataset.
-#[derive(Default)]
-struct Survey {
-    labels: Vec<PathBuf>,
-    images: u64,
-    /// Splits may overlap.
-    seen: HashSet<PathBuf>,
-    label_folders: HashSet<PathBuf>,
+/// What one loader makes of a configuration.
+struct Attempt {
+    loader: Loader,
+    config: Option<Config>,
+    /// The configuration's own faults.
     tally: Tally,
+    survey: Survey,
 }
 
-/// Adds the folders that it read labels from to `covered`.
-pub fn examine(path: &Path, is_given: bool, covered: &mut HashSet<PathBuf>, meters: Meters) -> Reading {
-    let text = match text::read(path, config::LIMIT) {
-        Ok(text) => text,
+impl Attempt {
+    fn new(path: &Path, bytes: &[u8], loader: Loader) -> Self {
+        let mut tally = Tally::default();
+        let config = match loader.format {
+            Format::Darknet => Some(darknet::read(path, &text::decode(bytes), &mut tally)),
+            format => data_yaml::read(path, bytes, format, &mut tally),
+        };
+        let survey = config.as_ref().map(|config| Survey::of(path, config, &loader)).unwrap_or_default();
+        Self { loader, config, tally, survey }
+    }
+}
+
+/// `found_in` is the folder that the user named, unless they named the file. Adds the folders it read to `covered`.
+pub fn examine(
+    path: &Path,
+    found_in: Option<&Path>,
+    os: Os,
+    covered: &mut HashSet<PathBuf>,
+    meters: Meters,
+) -> Reading {
+    let bytes = match text::read_bytes(path, config::LIMIT) {
+        Ok(bytes) => bytes,
         Err(error) => return unreadable(path, error),
     };
-    let mut survey = Survey::default();
-    let Some(config) = config::read(path, &text, &mut survey.tally) else {
-        return survey.tally.observations("ultralytics", None).into();
+    let skip = |why| Reading { skipped: vec![Skipped::new(shown(path), why)], ..Reading::default() };
+    let loaders = match darknet::is_one(&text::decode(&bytes)) {
+        true => vec![Loader { format: Format::Darknet, start: WORKING_FOLDER.clone(), os }],
+        false if found_in.is_some() && !has_extension(path, "yaml yml") => {
+            return skip("it reads like a dataset's YAML, but is not named like one");
+        }
+        false => Loader::candidates(path, found_in.is_none(), os),
     };
-    let found: Vec<_> = config.splits.iter().map(|split| config.locator.find(&split.place)).collect();
-    if found.iter().all(Option::is_none) && (config.downloads || !is_given) {
-        let why = "none of the data that it names is here";
-        return Reading { skipped: vec![Skipped::new(shown(path), why)], ..Reading::default() };
+    let mut attempts = loaders.into_iter().map(|loader| Attempt::new(path, &bytes, loader));
+    let Some(first) = attempts.next() else { return Reading::default() };
+    let better = (!first.survey.is_in_place()).then(|| attempts.find(|it| it.survey.is_in_place())).flatten();
+    let Attempt { loader, config, mut tally, survey } = better.unwrap_or(first);
+    let Some(Config { schema, downloads, .. }) = config else { return tally.into_reading(loader.format.name(), None) };
+
+    // A guess that leads to no label may have hit on any folder called `images`.
+    let is_guess = survey.tally.count(Fault::MovedRoot) + survey.tally.count(Fault::Misplaced) > 0;
+    if found_in.is_some() && (survey.found.is_empty() || (is_guess && survey.folders.is_empty())) {
+        return skip("none of the data that it names is here");
     }
-    for (split, place) in config.splits.iter().zip(found) {
-        survey.add_split(path, &config, split, place);
+    // The loaders run the download when they miss the validation images.
+    if downloads && (!survey.found.iter().any(|key| key.starts_with("val")) || survey.tally.count(Fault::MovedRoot) > 0)
+    {
+        let mut reading = tally.into_reading(schema.format.name(), schema.classes);
+        reading.absorb(skip("its data has not been downloaded yet"));
+        return reading;
     }
-    covered.extend(survey.label_folders);
-    let tally = survey.tally.merge(check_files(&survey.labels, config.schema, meters));
-    conclude(path, config.schema, count(survey.images, "image"), tally)
+    if loader.format == Format::Ultralytics && loader.start != *WORKING_FOLDER && Some(&*loader.start) != found_in {
+        tally.note(Fault::StartFolder, path, None, || format!("its paths hold only from {}", shown(&loader.start)));
+    }
+    covered.extend(survey.folders);
+    let (train, others) = survey.labels.split_at(survey.train_labels);
+    let mut labels = check_files(train, schema, meters);
+    if !train.is_empty() && labels.labels == 0 && labels.is_clean() {
+        labels.note(Fault::EmptyLabels, path, None, || "train: every label file is empty".to_owned());
+    }
+    let mut tally = tally.merge(survey.tally).merge(labels).merge(check_files(others, schema, meters));
+    tally.compare_shapes();
+    let content = match survey.target {
+        Some(Target::Masks(_)) => "with masks".to_owned(),
+        Some(Target::Depth) => "with depth maps".to_owned(),
+        _ => count(tally.labels, "label"),
+    };
+    let mut reading = conclude(path, schema, [count(survey.images.len() as u64, "image"), content], tally);
+    reading.skipped.extend(survey.skipped);
+    if survey.target.is_some_and(|target| target != Target::Labels) {
+        let why = "they are looked for, but pictures are never opened";
+        reading.skipped.push(Skipped::new(format!("the content of the masks or depth maps of {}", shown(path)), why));
+    }
+    reading
 }
 
 pub fn examine_loose(files: &[PathBuf], meters: Meters) -> Reading {
@@ -60,7 +110,8 @@ pub fn examine_loose(files: &[PathBuf], meters: Meters) -> Reading {
     let Some(folder) = files.first().and_then(|file| file.parent()) else { return Reading::default() };
     let schema = config::schema_near(folder);
     let what = if let [only] = files.as_slice() { only } else { folder };
-    let mut reading = conclude(what, schema, count(files.len() as u64, "file"), check_files(&files, schema, meters));
+    let tally = check_files(&files, schema, meters);
+    let mut reading = conclude(what, schema, [count(files.len() as u64, "file"), count(tally.labels, "label")], tally);
     if schema.classes.is_none() {
         let why = "no data.yaml, .data or classes.txt says how many classes there are";
         reading.skipped.push(Skipped::new(format!("class ids in {}", shown(what)), why));
@@ -68,20 +119,17 @@ pub fn examine_loose(files: &[PathBuf], meters: Meters) -> Reading {
     reading
 }
 
-fn conclude(what: &Path, schema: Schema, size: String, tally: Tally) -> Reading {
-    let (format, name) = match schema.format {
-        Format::Darknet => ("darknet", "Darknet dataset"),
-        Format::Ultralytics => ("ultralytics", "Ultralytics dataset"),
-        Format::Loose => ("yolo", "YOLO labels"),
+fn conclude(what: &Path, schema: Schema, sizes: [String; 2], tally: Tally) -> Reading {
+    let name = match schema.format {
+        Format::Darknet => "Darknet dataset",
+        Format::Ultralytics => "Ultralytics dataset",
+        Format::Yolov5 => "YOLOv5 dataset",
+        Format::Loose => "YOLO labels",
     };
-    let mut parts = vec![name.to_owned(), size, count(tally.labels, "label")];
-    parts.extend(schema.classes.map(|classes| count(classes, "class")));
-    Reading {
-        observations: tally.observations(format, schema.classes),
-        checked: vec![Checked { what: shown(what), summary: parts.join(", ") }],
-        skipped: Vec::new(),
-        unreadable: tally.unreadable,
-    }
+    let classes = schema.classes.map(|classes| count(classes, "class"));
+    let parts: Vec<_> = [name.to_owned()].into_iter().chain(sizes).chain(classes).collect();
+    let checked = vec![Checked { what: shown(what), summary: parts.join(", ") }];
+    Reading { checked, ..tally.into_reading(schema.format.name(), schema.classes) }
 }
 
 fn check_files(files: &[PathBuf], schema: Schema, meters: Meters) -> Tally {
@@ -90,8 +138,8 @@ fn check_files(files: &[PathBuf], schema: Schema, meters: Meters) -> Tally {
         let (mut tally, mut bytes) = (Tally::default(), Vec::new());
         for path in files {
             match read_into(&mut bytes, path) {
-                Ok(()) => lines::check_file(path, &text::decode(&bytes), schema, &mut tally),
-                Err(error) => tally.unreadable.extend(unreadable(path, error).unreadable),
+                Ok(()) => lines::check_file(path, &bytes, schema, &mut tally),
+                Err(error) => tally.cannot_read(path, error),
             }
         }
         meter.advance(files.len() as u64);
@@ -107,167 +155,4 @@ fn read_into(bytes: &mut Vec<u8>, path: &Path) -> io::Result<()> {
         return Err(io::Error::other(format!("it is over {} MiB, too large for labels", LABEL_LIMIT >> 20)));
     }
     Ok(())
-}
-
-/// The names of a folder's files, and its subfolders.
-fn listing(folder: &Path) -> (HashSet<String>, Vec<PathBuf>) {
-    let (mut files, mut folders) = (HashSet::new(), Vec::new());
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let kind = entry
-            .file_type()
-            .and_then(|it| if it.is_symlink() { Ok(entry.path().metadata()?.file_type()) } else { Ok(it) });
-        match (kind, entry.file_name().to_string_lossy()) {
-            (_, name) if name.starts_with('.') => {}
-            (Ok(kind), _) if kind.is_dir() => folders.push(entry.path()),
-            (Ok(kind), name) if kind.is_file() => _ = files.insert(name.into_owned()),
-            _ => {}
-        }
-    }
-    folders.sort();
-    (files, folders)
-}
-
-/// `images` becomes `labels`. Darknet also takes labels that lie beside their images.
-fn label_folder(images: &Path, format: Format) -> PathBuf {
-    let named = images.ancestors().find(|it| matches!(file_name(it), "images" | "JPEGImages"));
-    let swapped = named.and_then(|it| Some(it.with_file_name("labels").join(images.strip_prefix(it).ok()?)));
-    let swapped = swapped.map(|it| it.components().collect::<PathBuf>());
-    swapped.filter(|it| format == Format::Ultralytics || it.is_dir()).unwrap_or(images.to_owned())
-}
-
-fn label_name(image: &str) -> String {
-    format!("{}.txt", image.rsplit_once('.').map_or(image, |(stem, _)| stem))
-}
-
-impl Survey {
-    fn add_split(&mut self, path: &Path, config: &Config, split: &Split, place: Option<PathBuf>) {
-        let (images, labels) = (self.images, self.labels.len());
-        let mut tally = Tally::default();
-        match &place {
-            Some(place) if !self.seen.insert(place.clone()) => return,
-            Some(place) if place.is_dir() => self.add_folder(place, 0, &mut tally),
-            Some(place) => self.add_list(place, config, &mut tally),
-            None => {}
-        }
-        let fault = match place {
-            // The test images are not needed for training, and often have no labels.
-            _ if split.key == "test" => {
-                tally.forget(Fault::MissingLabel);
-                None
-            }
-            None => Some((Fault::MissingSplit, "is not there")),
-            _ if tally.count(Fault::MissingImage) > 0 || !tally.unreadable.is_empty() => None,
-            _ if tally.count(Fault::MissingLabel) > 0 && tally.labels == 0 => {
-                tally.forget(Fault::MissingLabel);
-                Some((Fault::NoLabels, "has images, and none has a label file"))
-            }
-            _ => (self.images == images && self.labels.len() == labels && tally.labels == 0)
-                .then_some((Fault::NoData, "has no images")),
-        };
-        tally.labels = 0;
-        if let Some((fault, text)) = fault {
-            tally.note(fault, path, split.line, || format!("{}: {} {text}", split.key, split.place));
-        }
-        self.tally = std::mem::take(&mut self.tally).merge(tally);
-    }
-
-    /// The tally's `labels` counts here the images that have a label file.
-    fn add_image(&mut self, images: &Path, image: &str, label: Option<PathBuf>, tally: &mut Tally) {
-        match label {
-            Some(label) => {
-                tally.labels += 1;
-                if self.seen.insert(label.clone()) {
-                    self.images += 1;
-                    self.labels.push(label);
-                }
-            }
-            None => {
-                self.images += 1;
-                tally.note(Fault::MissingLabel, &images.join(image), None, || {
-                    format!("there is no {}", label_name(image))
-                });
-            }
-        }
-    }
-
-    fn add_folder(&mut self, folder: &Path, depth: usize, tally: &mut Tally) {
-        let labels = label_folder(folder, Format::Ultralytics);
-        let ((images, subfolders), (names, _)) = rayon::join(|| listing(folder), || listing(&labels));
-        let mut images: Vec<_> = images.iter().filter(|name| has_extension(name.as_ref(), IMAGE_EXTENSIONS)).collect();
-        images.sort_unstable();
-        let mut strays: HashSet<_> = names.iter().filter(|name| is_label_name(name.as_ref())).collect();
-        for image in images {
-            let name = label_name(image);
-            strays.remove(&name);
-            self.add_image(folder, image, names.contains(&name).then(|| labels.join(name)), tally);
-        }
-        let mut strays: Vec<_> =
-            strays.into_iter().filter(|_| labels != folder).map(|name| labels.join(name)).collect();
-        strays.sort_unstable();
-        for stray in strays {
-            tally.note(Fault::StrayLabel, &stray, None, || format!("{} has no image of that name", shown(folder)));
-            self.labels.push(stray);
-        }
-        self.label_folders.insert(labels);
-        // A link may lead back up.
-        for subfolder in subfolders.iter().filter(|_| depth < MOST_DEPTH) {
-            if subfolder.canonicalize().is_ok_and(|real| real == *subfolder || self.seen.insert(real)) {
-                self.add_folder(subfolder, depth + 1, tally);
-            }
-        }
-    }
-
-    fn add_list(&mut self, list: &Path, config: &Config, tally: &mut Tally) {
-        let text = match text::read(list, LIST_LIMIT) {
-            Ok(text) => text,
-            Err(error) => return tally.unreadable.extend(unreadable(list, error).unreadable),
-        };
-        let mut locator = config.locator.clone();
-        locator.prefer(list.parent().unwrap_or(list).to_owned());
-        let mut folders = HashMap::new();
-        for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
-            let written = with_slashes(line);
-            let (parent, image) = written.rsplit_once('/').unwrap_or(("", &written));
-            let folder = match folders.get(parent) {
-                Some(folder) => folder,
-                None => {
-                    folders.entry(parent.to_owned()).or_insert(Listed::find(&locator, &written, config.schema.format))
-                }
-            };
-            // The file system has the last word, as it may ignore case.
-            match folder.as_ref().filter(|it| it.images.contains(image) || it.path.join(image).is_file()) {
-                Some(folder) => {
-                    let name = label_name(image);
-                    let label =
-                        Some(folder.label_path.join(&name)).filter(|it| folder.labels.contains(&name) || it.is_file());
-                    self.add_image(&folder.path, image, label, tally);
-                }
-                None => tally.note(Fault::MissingImage, list, Some(number), || line.trim().to_owned()),
-            }
-        }
-        // Without any of the images, the labels are left to be checked on their own.
-        let used = folders.into_values().flatten().filter(|_| tally.labels > 0);
-        self.label_folders.extend(used.map(|folder| folder.label_path));
-    }
-}
-
-/// A folder that a list's images are in.
-struct Listed {
-    path: PathBuf,
-    images: HashSet<String>,
-    label_path: PathBuf,
-    labels: HashSet<String>,
-}
-
-impl Listed {
-    fn find(locator: &Locator, image: &str, format: Format) -> Option<Self> {
-        let parent = |image: PathBuf| image.parent().map(Path::to_owned);
-        let path = locator
-            .find(image)
-            .and_then(parent)
-            .or_else(|| locator.candidates(image).filter_map(parent).find(|it| it.is_dir()))?;
-        let label_path = label_folder(&path, format);
-        let ((images, _), (labels, _)) = rayon::join(|| listing(&path), || listing(&label_path));
-        Some(Self { path, images, label_path, labels })
-    }
 }

@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use safetensors::Dtype;
 use serde_json::Value;
 
-use super::{count, file_name, has_extension, in_file, shards, shown, unreadable};
+use super::{count, file_name, has_extension, in_file, json, shards, shown, sniff, unreadable};
 use crate::model::kinds::preflight::{BrokenWeights, ModelWeights};
 use crate::model::{Checked, Evidence, Observation, Reading, Skipped, size};
 use crate::os::text;
@@ -21,6 +22,15 @@ const JSON_LIMIT: u64 = 256 << 20;
 /// In the order in which transformers and diffusers look for them.
 const INDEXES: &[&str] =
     &["model.safetensors.index.json", "diffusion_pytorch_model.safetensors.index.json", "pytorch_model.bin.index.json"];
+
+/// Files that only have to parse.
+const SETTINGS: &[&str] = &[
+    "generation_config.json",
+    "tokenizer_config.json",
+    "preprocessor_config.json",
+    "processor_config.json",
+    "adapter_config.json",
+];
 
 pub struct Folder {
     pub path: PathBuf,
@@ -43,24 +53,39 @@ struct Files<'a> {
 impl Files<'_> {
     fn json(&mut self, name: &str) -> Option<Value> {
         let path = self.folder.join(name);
-        let text = match text::read(&path, JSON_LIMIT) {
-            Ok(text) => text,
-            Err(error) if error.kind() == ErrorKind::NotFound => return None,
-            Err(error) => {
-                self.reading.absorb(unreadable(&path, error));
-                return None;
+        let bytes = self.bytes(name)?;
+        let damage = |fault, detail| Damage { fault, size: Some(bytes.len() as u64), expected: None, detail };
+        let parsed = match (json::refused_mark(&bytes), std::str::from_utf8(&bytes)) {
+            (Some(why), _) => Err(damage("encoding", why.to_owned())),
+            (_, Err(error)) if error.error_len().is_none() => {
+                Err(damage("truncated", "it ends in mid-letter".to_owned()))
             }
+            (_, Err(error)) => Err(damage("encoding", format!("byte {} is not UTF-8", error.valid_up_to()))),
+            (_, Ok(text)) => json::parse(text).map_err(|error| {
+                damage(
+                    if error.is_eof() && name != "generation_config.json" { "truncated" } else { "not-json" },
+                    format!("it is not valid JSON: {error}"),
+                )
+            }),
         };
-        // Python writes an infinite limit in a way that is not JSON.
-        let parsed = serde_json::from_str(&text)
-            .or_else(|_| serde_json::from_str(&text.replace("Infinity", "0").replace("NaN", "0")));
-        let damage = |error: serde_json::Error| Damage {
-            fault: if error.is_eof() { "truncated" } else { "corrupt" },
-            size: Some(text.len() as u64),
-            expected: None,
-            detail: format!("it is not valid JSON: {error}"),
-        };
-        parsed.map_err(|error| _ = self.damaged.entry(path).or_insert(damage(error))).ok()
+        parsed.map_err(|damage| _ = self.damaged.entry(path).or_insert(damage)).ok()
+    }
+
+    /// None if it is not there, or the reading says why it cannot be read.
+    fn bytes(&mut self, name: &str) -> Option<Vec<u8>> {
+        let path = self.folder.join(name);
+        match text::read_bytes(&path, JSON_LIMIT) {
+            Ok(bytes) => return Some(bytes),
+            Err(error) if error.kind() != ErrorKind::NotFound => self.reading.absorb(unreadable(&path, error)),
+            Err(_) if path.is_symlink() => self.skip(shown(&path), "it is a link to nothing"),
+            Err(_) => {}
+        }
+        None
+    }
+
+    fn skip(&mut self, what: String, why: &str) {
+        let skipped = Skipped::new(what, why);
+        self.reading.skipped.extend((!self.reading.skipped.contains(&skipped)).then_some(skipped));
     }
 
     fn note_missing(&mut self, path: PathBuf, detail: String) {
@@ -109,7 +134,16 @@ pub fn examine(folder: &Folder) -> Reading {
         }
     }
     let shards = if folder.is_whole { files.check_shards(&folder.weights) } else { BTreeSet::new() };
-    let config = folder.is_whole.then(|| files.json("config.json")).flatten().filter(|it| it["model_type"].is_string());
+    // Beside a training run's checkpoints, a `config.json` may be for any program.
+    let is_hub_name =
+        |path: &PathBuf| has_extension(path, "safetensors") || file_name(path).starts_with("pytorch_model");
+    let is_hub_folder = folder.is_whole
+        && (folder.weights.iter().any(is_hub_name)
+            || !matches!(sniff::kind(&folder.path.join("config.json")), Ok(None)));
+    let config = is_hub_folder.then(|| files.json("config.json")).flatten().filter(|it| it["model_type"].is_string());
+    if is_hub_folder {
+        SETTINGS.iter().for_each(|name| _ = files.json(name));
+    }
 
     // Repositories often hold the same weights in several forms, of which one is loaded.
     let forms: [&dyn Fn(&str) -> bool; 4] = [
@@ -122,7 +156,7 @@ pub fn examine(folder: &Folder) -> Reading {
     whole.retain(|(path, _)| is_loaded.is_some_and(|form| form(file_name(path))));
     let has_safetensors = whole.iter().any(|(_, weights)| matches!(weights, Weights::Safetensors(_)));
 
-    let (mut embeddings, mut bytes_by_type) = (Vec::new(), BTreeMap::<Option<&str>, u64>::new());
+    let (mut embeddings, mut bytes_by_type) = (Vec::new(), BTreeMap::<Option<Dtype>, u64>::new());
     for (path, weights) in &whole {
         let mut add = |dtype, bytes| {
             let total: &mut u64 = bytes_by_type.entry(dtype).or_default();
@@ -130,14 +164,18 @@ pub fn examine(folder: &Folder) -> Reading {
         };
         match weights {
             Weights::Safetensors(tensors) => {
-                tensors
-                    .values()
-                    .for_each(|it| add(Some(&it.dtype), it.data_offsets.1.saturating_sub(it.data_offsets.0)));
+                for tensor in tensors.tensors().into_values() {
+                    add(Some(tensor.dtype), (tensor.data_offsets.1 - tensor.data_offsets.0) as u64);
+                }
                 embeddings.extend(vocabulary::embeddings(&shown(path), tensors));
             }
             Weights::Other(size) => add(None, *size),
             Weights::Damaged(_) => {}
         }
+    }
+    if !has_safetensors && !whole.is_empty() && config.as_ref().is_some_and(|it| it["vocab_size"].is_u64()) {
+        let why = "they are pickled, so vocab_size is taken on trust";
+        files.skip(format!("the shapes of the weights in {}", shown(&folder.path)), why);
     }
     let (mut observations, sizes) =
         config.as_ref().map(|it| vocabulary::check(&mut files, it, embeddings)).unwrap_or_default();
@@ -149,12 +187,12 @@ pub fn examine(folder: &Folder) -> Reading {
     if let Some((dtype, _)) = bytes_by_type.iter().max_by_key(|(_, bytes)| **bytes) {
         let bytes = bytes_by_type.values().fold(0u64, |sum, bytes| sum.saturating_add(*bytes));
         let text = format!("{} of {}weights", size::show(bytes), dtype.map(|it| format!("{it} ")).unwrap_or_default());
-        let observation = Observation::new(ModelWeights { bytes, dtype: dtype.map(str::to_owned) });
+        let observation = Observation::new(ModelWeights { bytes, dtype: dtype.map(|it| it.to_string()) });
         observations.push(observation.with_evidence(Evidence::new(shown(what), &text)).at(in_file(what)));
         summary.push(text);
     } else if folder.weights.is_empty() && files.damaged.is_empty() {
         let why = "the folder holds no safetensors or PyTorch file";
-        files.reading.skipped.push(Skipped::new(format!("the weights of {}", shown(what)), why));
+        files.skip(format!("the weights of {}", shown(what)), why);
     }
     summary.extend(sizes);
 
@@ -168,8 +206,9 @@ pub fn examine(folder: &Folder) -> Reading {
 fn damage_by_kind(damaged: &BTreeMap<PathBuf, Damage>, has_safetensors: bool) -> Vec<Observation> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (path, damage) in damaged {
-        let is_spare = has_safetensors
-            && (has_extension(path, "h5 msgpack onnx gguf") || file_name(path).starts_with("pytorch_model"));
+        let is_other_form = has_extension(path, "h5 msgpack onnx gguf") || file_name(path).starts_with("pytorch_model");
+        // transformers goes on without these settings if it cannot read them.
+        let is_spare = (has_safetensors && is_other_form) || file_name(path) == "generation_config.json";
         groups.entry((is_spare, damage.fault)).or_default().push((path, damage));
     }
     let observe = |((is_spare, fault), group): ((bool, _), Vec<(&PathBuf, &Damage)>)| {

@@ -1,12 +1,10 @@
 //! The embedding's rows against the tokenizer and the configuration.
 
-use std::collections::BTreeMap;
-
+use safetensors::tensor::Metadata;
 use serde_json::Value;
 
 use super::Files;
 use super::tokenizer::Tokenizer;
-use super::weights::TensorInfo;
 use crate::model::kinds::preflight::{SpecialIdOutOfRange, TokensPastEmbedding, VocabSizeMismatch};
 use crate::model::{Evidence, Observation};
 use crate::preflight::{in_file, shown};
@@ -23,6 +21,8 @@ const EMBEDDINGS: &[&str] = &[
     "token_embedding",
     "tokens_embed",
 ];
+/// The families whose embedding is longer than `vocab_size` by design, and by how much.
+const EXTRA_ROWS: &[(&str, u64)] = &[("mllama", 8)];
 const SPECIAL_IDS: &[&str] =
     &["pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id", "sep_token_id"];
 
@@ -32,44 +32,59 @@ pub struct Embedding {
     pub evidence: Evidence,
 }
 
-pub fn embeddings<'a>(
-    file: &'a str,
-    tensors: &'a BTreeMap<String, TensorInfo>,
-) -> impl Iterator<Item = Embedding> + 'a {
-    tensors.iter().filter_map(move |(name, tensor)| {
-        let layer = name.strip_suffix(".weight")?.rsplit('.').next()?;
+pub fn embeddings(file: &str, header: &Metadata) -> Vec<Embedding> {
+    let embedding = |name: String| {
+        let (layer, tensor) = (name.strip_suffix(".weight")?.rsplit('.').next()?, header.info(&name)?);
         let &[rows, width] = tensor.shape.as_slice() else { return None };
         // A quantised embedding may be packed into another shape.
-        let is_plain = tensor.dtype.contains('F') && width > 1;
-        let evidence = Evidence::new(file, format!("{name} has shape [{rows}, {width}]"));
-        (is_plain && EMBEDDINGS.contains(&layer)).then_some(Embedding { rows, evidence })
-    })
+        let is_plain = EMBEDDINGS.contains(&layer) && tensor.dtype.to_string().contains('F') && width > 1;
+        let evidence = || Evidence::new(file, format!("{name} has shape [{rows}, {width}]"));
+        is_plain.then(|| Embedding { rows: rows as u64, evidence: evidence() })
+    };
+    let mut names = header.offset_keys();
+    names.sort();
+    names.into_iter().filter_map(embedding).collect()
 }
 
 /// Gives a few words on the sizes too, for the summary.
 pub fn check(files: &mut Files, config: &Value, embeddings: Vec<Embedding>) -> (Vec<Observation>, Option<String>) {
     let config_path = files.folder.join("config.json");
     let text_config = if config["text_config"].is_object() { &config["text_config"] } else { config };
-    let declared = text_config["vocab_size"].as_u64().filter(|size| *size > 0).map(|rows| Embedding {
-        rows,
-        evidence: Evidence::new(shown(&config_path), format!("\"vocab_size\": {rows}")),
+    let sections = [config, text_config];
+    if sections.iter().any(|it| it["num_codebooks"].is_u64() || it["additional_vocab_size"].as_u64() > Some(0)) {
+        let why = "the model has several vocabularies, which only its own code can match to their embeddings";
+        files.skip(format!("the token ids of {}", shown(files.folder)), why);
+        return (Vec::new(), None);
+    }
+    let model_type = text_config["model_type"].as_str().or(config["model_type"].as_str()).unwrap_or_default();
+    let extra_rows = EXTRA_ROWS.iter().find(|(family, _)| model_type.starts_with(family)).map_or(0, |it| it.1);
+    let declared = text_config["vocab_size"].as_u64().filter(|size| *size > 0).map(|size| Embedding {
+        rows: size.saturating_add(extra_rows),
+        evidence: Evidence::new(shown(&config_path), format!("\"vocab_size\": {size}")),
     });
     let mut observations = Vec::new();
-    // A model of several parts may have several embeddings, or one with rows to spare for images.
     if let (Some(declared), [first, rest @ ..]) = (&declared, embeddings.as_slice())
-        && first.rows != declared.rows
-        && rest.iter().all(|it| it.rows == first.rows)
-        && !config.as_object().is_some_and(|keys| keys.keys().any(|key| is_about_other_sizes(key)))
+        && embeddings.iter().all(|it| it.rows != declared.rows)
     {
-        let seen = VocabSizeMismatch { vocab_size: declared.rows, rows: first.rows };
-        let observation = Observation::new(seen).with_evidence(declared.evidence.clone());
-        observations.push(observation.with_evidence(first.evidence.clone()).at(in_file(&config_path)));
+        let has_other_sizes = config.as_object().is_some_and(|keys| keys.keys().any(|key| is_about_other_sizes(key)));
+        if has_other_sizes || rest.iter().any(|it| it.rows != first.rows) {
+            let why = "no embedding has that many rows, which may be by design in a model of this kind";
+            files.skip(format!("vocab_size in {}", shown(&config_path)), why);
+        } else {
+            let seen = VocabSizeMismatch { vocab_size: declared.rows - extra_rows, rows: first.rows, extra_rows };
+            let observation = Observation::new(seen).with_evidence(declared.evidence.clone());
+            observations.push(observation.with_evidence(first.evidence.clone()).at(in_file(&config_path)));
+        }
     }
     let Some(embedding) = embeddings.into_iter().max_by_key(|it| it.rows).or(declared) else {
         return (observations, None);
     };
     let mut summary = format!("{} embedding rows", embedding.rows);
-    if let Some(tokenizer) = Tokenizer::read(files) {
+    if let Some(mut tokenizer) = Tokenizer::read(files) {
+        // A text model may share its tokenizer with relatives that see and hear.
+        if !config["text_config"].is_object() && !config["vision_config"].is_object() {
+            tokenizer.ids.retain(|token, id| *id < embedding.rows || !tokenizer.placeholders.contains(token));
+        }
         summary += &format!(" for {} tokens", tokenizer.size());
         // Speech models list the tokens that they put out, and never look one up.
         let reads_tokens = !config["architectures"][0].as_str().is_some_and(|name| name.ends_with("ForCTC"));
@@ -96,9 +111,10 @@ pub fn check(files: &mut Files, config: &Value, embeddings: Vec<Embedding>) -> (
     (observations, Some(summary))
 }
 
+/// A model of several parts, or with code of its own, may size an embedding by other keys.
 fn is_about_other_sizes(key: &str) -> bool {
-    key.ends_with("_vocab_size")
-        || matches!(key, "text_config" | "vision_config" | "encoder" | "decoder" | "auto_map" | "num_codebooks")
+    (key.contains("vocab") && !matches!(key, "vocab_size" | "type_vocab_size"))
+        || matches!(key, "text_config" | "vision_config" | "encoder" | "decoder" | "auto_map")
 }
 
 fn tokens_past(files: &Files, tokenizer: &Tokenizer, embedding: &Embedding) -> Option<Observation> {

@@ -1,11 +1,10 @@
 //! One file of weights: whether it is whole, and for safetensors what its header lists.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use serde::Deserialize;
+use safetensors::tensor::Metadata;
 
 use crate::preflight::{has_extension, sniff};
 
@@ -16,13 +15,6 @@ const ZIP_END: u64 = 22 + 0xffff;
 const LFS_MARK: &[u8] = b"version https://git-lfs";
 const EXTENSIONS: &str = "safetensors bin pt pth ckpt gguf onnx h5 keras msgpack";
 
-#[derive(Deserialize)]
-pub struct TensorInfo {
-    pub dtype: String,
-    pub shape: Vec<u64>,
-    pub data_offsets: (u64, u64),
-}
-
 pub struct Damage {
     pub fault: &'static str,
     pub size: Option<u64>,
@@ -31,7 +23,7 @@ pub struct Damage {
 }
 
 pub enum Weights {
-    Safetensors(BTreeMap<String, TensorInfo>),
+    Safetensors(Metadata),
     /// A whole file in another format, and its size.
     Other(u64),
     Damaged(Damage),
@@ -83,7 +75,7 @@ pub fn read(path: &Path) -> io::Result<Weights> {
         return Ok(Weights::Other(size));
     }
     let length = u64::from_le_bytes(length);
-    if length > HEADER_LIMIT || head.get(8).is_some_and(|&first| first != b'{') {
+    if length > HEADER_LIMIT || head[8..].trim_ascii_start().first().is_some_and(|&first| first != b'{') {
         return damaged("corrupt", None, format!("it begins with \"{}\"", head[..head.len().min(40)].escape_ascii()));
     }
     if 8 + length > size {
@@ -91,21 +83,16 @@ pub fn read(path: &Path) -> io::Result<Weights> {
     }
     let mut header = Vec::new();
     File::open(path)?.take(8 + length).read_to_end(&mut header)?;
-    let tensors = match parse_header(header.get(8..).unwrap_or_default()) {
+    // The library's own type refuses gaps, overlaps, and shapes that do not fill their offsets.
+    let tensors: Metadata = match serde_json::from_slice(header.get(8..).unwrap_or_default()) {
         Ok(tensors) => tensors,
         Err(error) => return damaged("corrupt", None, format!("its header is not valid: {error}")),
     };
-    let expected = tensors.values().map(|it| it.data_offsets.1).max().unwrap_or(0).saturating_add(8 + length);
+    let expected = (tensors.data_len() as u64).saturating_add(8 + length);
     let detail = format!("it has {size} bytes, and its header describes {expected}");
     match size.cmp(&expected) {
         std::cmp::Ordering::Less => damaged("truncated", Some(expected), detail),
         std::cmp::Ordering::Greater => damaged("corrupt", Some(expected), detail),
         std::cmp::Ordering::Equal => Ok(Weights::Safetensors(tensors)),
     }
-}
-
-fn parse_header(header: &[u8]) -> serde_json::Result<BTreeMap<String, TensorInfo>> {
-    let entries: BTreeMap<String, serde_json::Value> = serde_json::from_slice(header)?;
-    let tensors = entries.into_iter().filter(|(name, _)| name != "__metadata__");
-    tensors.map(|(name, info)| Ok((name, serde_json::from_value(info)?))).collect()
 }

@@ -8,7 +8,7 @@ use prost::bytes::Bytes;
 use prost::encoding::{WireType, decode_key, decode_varint};
 
 /// Past this many names, further ones are not followed.
-const MOST_FEATURES: usize = 10_000;
+pub const MOST_FEATURES: usize = 10_000;
 pub const TYPES: [&str; 3] = ["bytes_list", "float_list", "int64_list"];
 
 #[derive(Message)]

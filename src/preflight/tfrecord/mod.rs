@@ -13,8 +13,8 @@ use rayon::prelude::*;
 
 use super::{Meter, Meters, count, file_name, in_file, shards, shown, sniff, unreadable};
 use crate::model::kinds::preflight::{BrokenTfrecord, FeatureTypeChange};
-use crate::model::{Checked, Evidence, Observation, Reading};
-use features::{Place, Summary};
+use crate::model::{Checked, Evidence, Observation, Reading, Skipped};
+use features::{MOST_FEATURES, Place, Summary};
 #[cfg(test)]
 pub use frames::framed;
 use frames::{Break, Frames};
@@ -128,6 +128,16 @@ pub fn examine(folders: &[Folder], meters: Meters) -> Reading {
         reading.observations.extend(breaks(folder, &scanned));
         reading.observations.extend(type_changes(&folder.files, &scanned));
         let what = if let [only] = folder.files.as_slice() { only } else { &folder.path };
+        let undecoded: u64 = scanned.iter().map(|(_, scan)| scan.records - scan.summary.examples).sum();
+        if undecoded > 0 {
+            let why = "they are over 64 MiB or are not Examples, so only their checksums were verified";
+            let what = format!("the features of {} in {}", count(undecoded, "record"), shown(what));
+            reading.skipped.push(Skipped::new(what, why));
+        }
+        if scanned.iter().any(|(_, scan)| scan.summary.features.len() >= MOST_FEATURES) {
+            let why = format!("only the first {MOST_FEATURES} of a file are compared");
+            reading.skipped.push(Skipped::new(format!("some features of {}", shown(what)), why));
+        }
         reading.checked.push(Checked { what: shown(what), summary: describe(&scanned) });
     }
     reading

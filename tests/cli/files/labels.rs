@@ -66,13 +66,20 @@ fn one_based_ids_are_named_as_such() {
 }
 
 #[test]
-fn files_from_windows_read_like_clean_ones() {
+fn files_from_windows_are_read_through_and_their_marks_are_named() {
     let sandbox = Sandbox::new();
     darknet(&sandbox, ".", "\u{feff}0\t0.5 0.5 0.2 0.2\r\n\r\n");
     let list = "\u{feff}C:\\Users\\me\\set\\data\\obj\\a.jpg\r\n\r\ndata\\obj\\gone.jpg\r\n";
     sandbox.write("data/train.txt", list.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     let outcome = check(&sandbox, &["cfg/obj.data"]);
-    assert_eq!(alarms(&outcome), ["error: labels.missing-files data/train.txt:3"]);
+    assert_eq!(
+        alarms(&outcome),
+        [
+            "error: labels.encoding data/train.txt:1",
+            "error: labels.encoding data/obj/a.txt:1",
+            "error: labels.missing-files data/train.txt:3"
+        ]
+    );
     assert_eq!(summary(&outcome), "Darknet dataset, 1 image, 1 label, 2 classes");
 }
 
@@ -99,10 +106,21 @@ fn a_configuration_that_disagrees_with_the_disk_is_an_error() {
         alarms(&check(&sandbox, &["."])),
         [
             "error: labels.names-count data.yaml:3",
-            "error: labels.missing-files other.yaml:2",
-            "warning: labels.missing-files other.yaml:4"
+            "error: labels.missing-files other.yaml:4",
+            "error: labels.missing-files other.yaml:2"
         ]
     );
+}
+
+#[test]
+fn coco_json_is_held_to_python_s_reader() {
+    let sandbox = Sandbox::new();
+    let coco = r#"{"images": [{"id": 1}], "annotations": [], "categories": []}"#;
+    sandbox.write("marked.json", format!("\u{feff}{coco}"));
+    sandbox.write("lines.json", format!("{coco}\n{coco}\n"));
+    let outcome = check(&sandbox, &["."]);
+    assert_eq!(alarms(&outcome), ["error: labels.encoding marked.json:1"]);
+    assert!(outcome.json()["skipped"].to_string().contains("lines.json"));
 }
 
 #[test]

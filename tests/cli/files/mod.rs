@@ -3,8 +3,10 @@
 mod cases;
 mod code;
 mod labels;
+mod loaders;
 mod models;
 mod records;
+mod skipped;
 
 use crate::support::{Outcome, Sandbox};
 

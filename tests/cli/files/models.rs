@@ -44,6 +44,19 @@ fn added_tokens_need_rows() {
 }
 
 #[test]
+fn tokens_that_need_no_row_raise_no_alarm() {
+    let added =
+        |token| json!({"added_tokens_decoder": {"4": {"content": token}}, "image_token": "<image>"}).to_string();
+    let text_only = model(json!({}));
+    text_only.write("m/tokenizer_config.json", added("<image>"));
+    let with_a_second_table = model(json!({"additional_vocab_size": 2}));
+    with_a_second_table.write("m/tokenizer_config.json", added("<end>"));
+    assert!(check(&text_only, &["m"]).rules().is_empty());
+    let outcome = check(&with_a_second_table, &["m"]);
+    assert!(outcome.rules().is_empty() && outcome.stdout.contains("several vocabularies"), "{outcome:?}");
+}
+
+#[test]
 fn the_configuration_must_fit_the_embedding() {
     let cases = [
         (json!({"pad_token_id": 4}), &["error: model.special-id-out-of-range m/config.json"][..]),
