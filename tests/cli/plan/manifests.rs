@@ -1,7 +1,7 @@
 use std::fs;
 
 use super::{GTX_1080, Host, RTX_4090};
-use crate::support::{Sandbox, repository};
+use crate::support::{Outcome, Sandbox, repository};
 
 fn rules(host: &Host, name: &str, text: impl AsRef<[u8]>) -> String {
     let sandbox = Sandbox::new();
@@ -206,6 +206,14 @@ fn a_file_that_cannot_be_read_is_no_pass() {
 }
 
 #[test]
+fn a_list_is_known_from_within_its_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("requirements/ci.txt", "torch=2.4.1");
+    let mut command = sandbox.command(&["check", "ci.txt", "--no-host"]);
+    assert_eq!(Outcome::of(command.current_dir(sandbox.path().join("requirements")), b"").code, 1);
+}
+
+#[test]
 fn an_environment_s_own_pip_is_the_judge() {
     let with = |version| Host::new().with("packages.pip", serde_json::json!({"version": version}));
     for (text, last_to_take, first_to_refuse) in [
@@ -232,5 +240,5 @@ fn nothing_waits_on_a_pipe_or_reads_a_device() {
         assert!(outcome.code == 2 && outcome.stderr.contains("not a regular file"), "{outcome:#?}");
     }
     let report = fs::read(repository("fixtures/reports/workstation.json")).unwrap();
-    assert_eq!(crate::support::Outcome::of(&mut sandbox.command(&["check", "--host", "/dev/stdin"]), &report).code, 0);
+    assert_eq!(Outcome::of(&mut sandbox.command(&["check", "--host", "/dev/stdin"]), &report).code, 0);
 }

@@ -35,6 +35,10 @@ impl Hashes {
 
     /// pip requires them as soon as one is given, but not of what is installed already.
     pub fn first_lack(&self, installer: &Installer, is_installed: impl Fn(&str) -> bool) -> Option<&Place> {
+        // What an image or conda installs beforehand is not known.
+        if *installer == Installer::Pip(None) {
+            return None;
+        }
         let is_pip = *installer != Installer::Uv;
         let is_spared = |name: &String| {
             let is_pinned = installer.may_be_pip(">=26.1") || self.pinned.contains(name);
