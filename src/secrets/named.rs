@@ -88,7 +88,8 @@ impl<'a> Text<'a> {
             if link == "is" || link == "was" {
                 promise = Promise::Perhaps;
             }
-            value = next;
+            // A header's scheme is part of its value.
+            value = if promise == Promise::Header { Value { tie: value.tie, ..next } } else { next };
         }
         let is_secret = match promise {
             _ if is_placeholder(value.text) => false,
@@ -117,10 +118,13 @@ impl<'a> Text<'a> {
             std::iter::successors(self.value(end), next).take(MOST_WORDS)
         };
         for (_, flag) in COMMANDS.iter().filter(|(name, _)| *name == command) {
-            let mut words =
-                words().skip_while(|word| word.text != *flag && !(command == "mysql" && word.text.starts_with(flag)));
-            let Some(given) = words.next() else { continue };
-            let (word, skip) = match words.next() {
+            let is_flag = |word: &Value| {
+                word.text
+                    .strip_prefix(flag)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('=') || command == "mysql")
+            };
+            let Some(given) = words().find(is_flag) else { continue };
+            let (word, skip) = match self.value(given.start + flag.len()) {
                 _ if command == "mysql" => (given, flag.len()),
                 Some(word) if command == "curl" => {
                     let skip = word.text.find(':').map_or(word.text.len(), |colon| colon + 1);

@@ -105,7 +105,7 @@ fn azure_secret(text: &[u8]) -> Option<Range<usize>> {
 
 /// A JSON Web Token is a JSON object in base 64, and further parts after dots.
 fn web_token(text: &[u8]) -> Option<Range<usize>> {
-    let length = text.starts_with(b"eyJ").then(|| body_length(text, "_-.="))?;
+    let length = text.starts_with(b"eyJ").then(|| body_length(text, "_-.=/"))?;
     (length >= 20 && text[..length].contains(&b'.')).then_some(0..length)
 }
 

@@ -95,6 +95,7 @@ fn any_value_is_secret_where_a_password_goes() {
         sshpass -p '§' ssh node
         mysql -u ann -p§ runs
         curl -sS -u ann:§ https://example.com
+        curl --user='ann:§'
         get(url, auth=("ann", "§"))
         https://ann:§@example.com/simple
         redis://:§@cache:6379/0
@@ -104,6 +105,7 @@ fn any_value_is_secret_where_a_password_goes() {
     assert_masked("connect(password='§')", &["two words".to_owned(), r"it\'s\new".to_owned()]);
     assert_masked("https://ann.lee:§@example.com/simple", &["12/34abc".to_owned(), "it's".to_owned()]);
     assert_masked("next=https%3A%2F%2Fann%3A§%40example.com%2Fa", &people_s[..1]);
+    assert_masked("Authorization: Basic §", &[drawn(MIXED, 10, 1) + "=="]);
     assert_masked("Cookie: §", &["theme=dark; id=hunter".to_owned()]);
 }
 
