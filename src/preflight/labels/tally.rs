@@ -86,7 +86,7 @@ impl Tally {
             places.last_file = Some(file.to_owned());
         }
         if places.first.len() < MOST_PLACES {
-            let text: String = text().chars().take(LONGEST_QUOTE).collect();
+            let text = crate::secrets::head(&text(), LONGEST_QUOTE).to_owned();
             places.first.push(Evidence { line, ..Evidence::new(shown(file), text) });
         }
     }
