@@ -80,6 +80,14 @@ pub fn check_file(path: &Path, bytes: &[u8], schema: Schema, tally: &mut Tally) 
     // One long row makes these loaders read every row of the file as a polygon.
     let has_polygons =
         is_checked && schema.keypoints.is_none() && text.lines().any(|line| line.split_whitespace().nth(6).is_some());
+    if schema.format == Format::Yolov5 {
+        let before = text[..text.len() - text.trim_start().len()].matches('\n').count() as u64;
+        for (number, _) in
+            (before + 1..).zip(text.trim().lines()).filter(|(_, it)| !it.is_empty() && it.trim().is_empty())
+        {
+            tally.note(Fault::Columns, path, Some(number), || "a line of spaces, which is read as a row".to_owned());
+        }
+    }
     let mut numbers = Vec::new();
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         // `numpy.loadtxt`, which Darknet-style loaders use, skips comments.

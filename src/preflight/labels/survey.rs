@@ -151,13 +151,17 @@ impl Walk<'_> {
             tally.note(Fault::NoData, self.path, split.line, || format!("{key}: {written} has no images"));
         } else if let Some((folder, labels)) = first.filter(|_| labelled == 0 && tally.count(Fault::MissingMask) == 0) {
             tally.forget(Fault::MissingLabel);
+            let why = self.why_labels_are_missed(split, &folder, &labels);
             let is_fatal = key == "train" || self.loader.format == Format::Darknet;
-            let fault = if is_fatal { Fault::NoLabels } else { Fault::NoValidationLabels };
-            let text = format!("{key}: {} has no label file for its {}", shown(&labels), count(images, "image"));
-            tally.note(fault, self.path, split.line, || text);
-            if let Some(why) = self.why_labels_are_missed(split, &folder, &labels) {
-                tally.note(fault, self.path, split.line, || why);
-            }
+            let fault = match why {
+                Some(_) if key == "train" || self.survey.tally.count(Fault::LabelsElsewhere) > 0 => {
+                    Fault::LabelsElsewhere
+                }
+                _ if is_fatal => Fault::NoLabels,
+                _ => Fault::NoValidationLabels,
+            };
+            let text = format!("{} has no label file for its {}", shown(&labels), count(images, "image"));
+            tally.note(fault, self.path, split.line, || format!("{key}: {}", why.unwrap_or(text)));
         }
         if key == "train" {
             self.survey.train_labels = self.survey.labels.len();
@@ -196,14 +200,17 @@ impl Walk<'_> {
     }
 
     fn why_labels_are_missed(&self, split: &Split, images: &Path, labels: &Path) -> Option<String> {
+        if self.loader.format == Format::Darknet {
+            return None;
+        }
         let as_written = tidy(&self.root.join(with_slashes(split.places.first()?)));
         let is_other = |it: &PathBuf| it.is_dir() && it != labels;
         if let Some(meant) = beside_images(&as_written, "labels").filter(is_other).filter(|_| as_written.is_dir()) {
             return Some(format!("{} leads through a link, so {} is not used", shown(&as_written), shown(&meant)));
         }
         let near = |folder: &Path| swap(images, &[folder.file_name()?.to_str()?], "labels").filter(is_other);
-        let meant = images.ancestors().take(2).find_map(near)?;
-        Some(format!("{} is used only for images whose path has /images/ in place of /labels/", shown(&meant)))
+        let meant = images.ancestors().take(2).find_map(near).filter(|_| images == labels)?;
+        Some(format!("{} is not used, as the path of its images has no /images/ to replace", shown(&meant)))
     }
 
     fn list(&mut self, folder: &Path) -> Listing {

@@ -37,6 +37,7 @@ pub enum Fault {
     NamesCount,
     NoData,
     MissingSplit,
+    LabelsElsewhere,
     NoLabels,
     MissingImage,
     UnknownImage,

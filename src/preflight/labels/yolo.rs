@@ -65,12 +65,17 @@ pub fn examine(
     let Some(first) = attempts.next() else { return Reading::default() };
     let better = (!first.survey.is_in_place()).then(|| attempts.find(|it| it.survey.is_in_place())).flatten();
     let Attempt { loader, config, mut tally, survey } = better.unwrap_or(first);
-    let Some(Config { schema, downloads, .. }) = config else { return tally.into_reading(loader.format.name(), None) };
+    let Some(Config { schema, downloads, .. }) = config else {
+        return tally.into_reading(loader.format.name(), None);
+    };
 
     // A guess that leads to no label may have hit on any folder called `images`.
     let is_guess = survey.tally.count(Fault::MovedRoot) + survey.tally.count(Fault::Misplaced) > 0;
     if found_in.is_some() && (survey.found.is_empty() || (is_guess && survey.folders.is_empty())) {
         return skip("none of the data that it names is here");
+    }
+    if survey.folders.is_empty() && has_a_folder_for_each_class(&survey, schema) {
+        return skip("it has a folder for each class and no labels, as for classification");
     }
     // The loaders run the download when they miss the validation images.
     if downloads && (!survey.found.iter().any(|key| key.starts_with("val")) || survey.tally.count(Fault::MovedRoot) > 0)
@@ -102,6 +107,14 @@ pub fn examine(
         reading.skipped.push(Skipped::new(format!("the content of the masks or depth maps of {}", shown(path)), why));
     }
     reading
+}
+
+/// As in `train/cat` and `val/cat`, and not as in `images/train` and `images/val`.
+fn has_a_folder_for_each_class(survey: &Survey, schema: Schema) -> bool {
+    let folders: HashSet<_> = survey.images.iter().filter_map(|image| image.parent()).collect();
+    let names: HashSet<_> = folders.iter().map(|folder| folder.file_name()).collect();
+    let splits: HashSet<_> = folders.iter().filter_map(|folder| folder.parent()?.file_name()).collect();
+    names.len() > 1 && splits.len() > 1 && schema.classes == Some(names.len() as u64)
 }
 
 pub fn examine_loose(files: &[PathBuf], meters: Meters) -> Reading {

@@ -37,6 +37,7 @@ fn yolov5_has_its_own_verdicts_on_labels() {
     for (label, expected) in [
         ("0 0.5 0.5 1.005 0.2", "error: labels.outside-image"),
         ("\u{feff}0 0.5 0.5 0.2 0.2", "error: labels.encoding"),
+        ("0 0.5 0.5 0.2 0.2\n \n0 0.4 0.4 0.2 0.2", "error: labels.column-count"),
         ("", "error: labels.no-label-file"),
         ("0.5 0.5 0.5 0.2 0.2", "warning: labels.bad-class"),
         ("0 0.5 0.5 0.2 0.2\n0 0.1 0.1 0.5 0.1 0.5 0.5", "warning: labels.column-count"),
@@ -71,6 +72,19 @@ fn a_relative_path_may_be_under_the_datasets_setting() {
     let settings = serde_json::json!({"datasets_dir": sandbox.path().join("store")});
     sandbox.write("Ultralytics/settings.json", settings.to_string());
     assert_eq!(check(&sandbox, &["data.yaml"]).code, 0);
+}
+
+#[test]
+fn a_dataset_for_classification_needs_no_labels() {
+    let sandbox = Sandbox::new();
+    sandbox.write("data.yaml", "train: train\nval: val\nnames: [cat, dog]\n");
+    for folder in ["train/cat", "train/dog", "val/cat"] {
+        sandbox.write(&format!("{folder}/a.jpg"), "");
+    }
+    let outcome = check(&sandbox, &["."]);
+    assert!(outcome.code == 0 && outcome.stdout.contains("as for classification"), "{outcome:?}");
+    sandbox.write("data.yaml", "train: train/cat\nval: train/dog\nnames: [a, b]\n");
+    assert_eq!(check(&sandbox, &["."]).code, 1);
 }
 
 #[test]
