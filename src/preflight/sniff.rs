@@ -79,7 +79,7 @@ fn json_kind(path: &Path, text: &str) -> Option<Kind> {
         Some(Kind::Code)
     } else if ((has("annotations") || has("categories")) && (has("images") || has("category_id")))
         // Of a large file, the middle may hold both those keys.
-        || (has("images") && has("file_name") && has("image_id"))
+        || (has("images") && has("file_name") && text.len() as u64 > SAMPLE)
     {
         Some(Kind::Coco)
     } else {
