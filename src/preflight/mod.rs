@@ -46,6 +46,7 @@ pub struct Unpicklable {
 
 pub struct Settings {
     pub os: Os,
+    pub python: Option<crate::python::source::Release>,
     /// The default start method there.
     pub start_method: String,
     /// By the full name of the call that makes each.

@@ -11,6 +11,7 @@ use crate::diagnose;
 use crate::model::facts::Os;
 use crate::model::{Facts, Observation, Reading};
 use crate::preflight::{self, Settings, Unpicklable};
+use crate::python::source;
 use crate::rules::Table;
 
 const KNOWN_KINDS: &str = "Python scripts, notebooks, YOLO and COCO datasets, model folders and weights, \
@@ -29,6 +30,7 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, session: &Session) -> Result<Re
     let catalogue = &session.catalogue;
     let settings = Settings {
         os,
+        python: facts.python.version.as_str().and_then(source::release_of),
         start_method: start_method.to_owned(),
         unpicklable: unpicklable(catalogue.table("unpicklable")?),
     };

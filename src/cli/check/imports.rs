@@ -51,7 +51,7 @@ fn scripts_at(path: &Path) -> Vec<Script> {
         false => (Vec::from_iter(walk::has_code_extension(path).then(|| path.to_owned())), None),
     };
     let read = |path: PathBuf| {
-        let source = Source::read(&path).ok().filter(|source| source.is_notebook || source.errors.is_empty())?;
+        let source = Source::read(&path, None).ok().filter(|source| source.is_notebook || source.errors.is_empty())?;
         Some(Script { path, source, project: project.clone() })
     };
     files.into_par_iter().filter_map(read).collect()

@@ -17,6 +17,12 @@ kinds! {
         message: String,
         /// Whether it is in a notebook, whose other cells still run.
         in_notebook: bool,
+        /// `invalid`, `encoding`, `tabs`, `magic` for a line of IPython's in a script, or `too-new`.
+        problem: &'static str,
+        /// The first Python that has this syntax, if the chosen one is too old.
+        needs_python: Option<String>,
+        /// Whether Python refuses it only as a script, and nothing shows that it is one.
+        only_if_run: bool,
     }
 
     /// A script that starts workers from code which a worker runs too when it imports the script.

@@ -1,5 +1,7 @@
 //! Lists, dicts and iteration.
 
+use ruff_python_ast::ExprSlice;
+
 use super::heap::{Id, Shape};
 use super::machine::Machine;
 use super::tensors::{Form, Tensor};
@@ -125,6 +127,30 @@ impl<'a> Machine<'a> {
             (_, Some((id, Shape::Foreign(path, _)))) => self.foreign_item(id, &path, key, site),
             _ => self.call_special(holder, "__getitem__", Args::of([key.clone()]), site).unwrap_or_default(),
         }
+    }
+
+    /// None unless `holder` is a list whose items are all known.
+    pub fn slice(&mut self, holder: &Value<'a>, slice: &'a ExprSlice) -> Option<Value<'a>> {
+        let items = self.heap.exact_items(holder)?.to_vec();
+        let bounds = [&slice.lower, &slice.upper, &slice.step].map(|bound| match bound.as_ref().map(|it| self.eval(it)) {
+            None | Some(Value::None) => Some(None),
+            Some(Value::Int(number)) => Some(Some(number)),
+            Some(_) => None,
+        });
+        let [Some(lower), Some(upper), Some(step)] = bounds else {
+            return Some(self.sampled_list(items.into_iter().map(|item| item.join(Value::Unknown)).collect(), true));
+        };
+        let (length, step) = (items.len() as i64, step.filter(|step| *step != 0).unwrap_or(1));
+        let place = |bound: Option<i64>| bound.map(|bound| if bound < 0 { bound + length } else { bound });
+        let mut indices: Vec<_> = match step > 0 {
+            true => (place(lower).unwrap_or(0).max(0)..place(upper).unwrap_or(length).min(length)).collect(),
+            false => (place(upper).unwrap_or(-1).clamp(-1, length) + 1..=place(lower).unwrap_or(length).min(length - 1)).collect(),
+        };
+        if step < 0 {
+            indices.reverse();
+        }
+        let kept = indices.into_iter().step_by(step.unsigned_abs() as usize).map(|index| items[index as usize].clone());
+        Some(self.heap.list(kept.collect(), false))
     }
 
     pub fn set_item(&mut self, holder: &Value<'a>, key: &Value<'a>, value: Value<'a>, site: Site<'a>) {

@@ -32,7 +32,8 @@ impl<'a> Machine<'a> {
             Expr::Subscript(it) => {
                 let (holder, key) = (self.eval(&it.value), self.eval(&it.slice));
                 let site = self.enter(it);
-                self.item(&holder, &key, site)
+                let part = it.slice.as_slice_expr().and_then(|slice| self.slice(&holder, slice));
+                part.unwrap_or_else(|| self.item(&holder, &key, site))
             }
             Expr::Slice(_) => Value::Name("slice".into()),
             Expr::Call(it) => {

@@ -59,7 +59,19 @@ pub struct Context<'a> {
     pub conditional: bool,
     /// Inside a `try` that would swallow a tensor's AttributeError or TypeError.
     pub shielded: bool,
+    pub recovery: Recovery,
     pub loops: u8,
+}
+
+/// What the enclosing `try` statements do about an object that cannot be pickled.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Recovery {
+    #[default]
+    None,
+    /// The program goes on, perhaps without its work done.
+    Survives,
+    /// It gets the same result in another way.
+    FallsBack,
 }
 
 pub struct Machine<'a> {

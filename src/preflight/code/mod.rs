@@ -15,6 +15,7 @@ mod operators;
 mod options;
 mod pickle;
 mod project;
+mod recovery;
 mod statements;
 mod sweep;
 mod tensorflow;
@@ -87,10 +88,15 @@ pub fn examine(all: &[Scripts], settings: &Settings, meters: Meters, is_silenced
 }
 
 fn examine_file(project: &Project, path: &Path, given: &Path) -> Outcome {
-    let file = match Source::read(path) {
+    let file = match Source::read(path, project.settings.python) {
         Ok(source) => File::new(tidy(path), source),
         Err(error) => return Outcome { reading: super::unreadable(path, error), ..Outcome::default() },
     };
+    let is_python_2 = project.settings.python.is_some_and(|(major, _)| major < 3);
+    if let Some(language) = file.source.other_language.as_deref().or(is_python_2.then_some("Python 2")) {
+        let skipped = vec![Skipped::new(&file.name, format!("{language} is not checked"))];
+        return Outcome { reading: Reading { skipped, ..Reading::default() }, ..Outcome::default() };
+    }
     let written = file.source.written.iter().filter(|(name, _)| name.ends_with(".py"));
     let written: Vec<_> =
         written.map(|(name, text)| File::new(file.folder().join(name), Source::script(text.clone()))).collect();
@@ -108,7 +114,7 @@ fn examine_file(project: &Project, path: &Path, given: &Path) -> Outcome {
             outcome.alarms.extend(run(Os::Windows).1.alarms.into_iter().filter_map(as_seen_from_elsewhere));
         }
     }
-    report_syntax_errors(&file, &mut outcome);
+    report_syntax_errors(&file, is_module, has_guard || path == given, &mut outcome);
     outcome
 }
 
@@ -151,14 +157,15 @@ fn run_script(project: &Project, file: &File, written: &[File], given: &Path, pl
     (machine.asked_platform, outcome)
 }
 
-fn report_syntax_errors(file: &File, outcome: &mut Outcome) {
-    for error in &file.source.errors {
-        if error.too_deep {
+fn report_syntax_errors(file: &File, is_module: bool, is_script: bool, outcome: &mut Outcome) {
+    let if_run = file.source.error_if_run.iter().filter(|_| !is_module).map(|error| (error, !is_script));
+    for (error, only_if_run) in file.source.errors.iter().map(|error| (error, false)).chain(if_run) {
+        let Some(seen) = file.source.refusal(error) else {
             outcome.reading.unreadable.push(format!("cannot check {}: {}", file.name, error.message));
             continue;
-        }
+        };
         let location = file.source.locate(&file.name, error.at);
-        let seen = SyntaxError { message: error.message.clone(), in_notebook: file.source.is_notebook };
+        let seen = SyntaxError { only_if_run, ..seen };
         let observation = Observation::new(seen).with_evidence(alarm::evidence(&location)).at(location);
         let silenced = silenced_ids(file.source.lines(TextRange::empty(error.at)));
         outcome.alarms.push(Alarm { observation, group: Group::Site, silenced, outlook: None, assumes: None });

@@ -188,7 +188,7 @@ impl<'a> Machine<'a> {
             Home::Guard => "guard",
         };
         let (start, has_no_name) = (search.start, what == "lambda" || home == Home::Function);
-        let Some(outlook) = self.outlook(start, search.is_sure, start.is_queued && has_no_name) else { return };
+        let Some(outlook) = self.sending_outlook(start, search.is_sure, start.is_queued && has_no_name) else { return };
         let seen = SentToWorker {
             what,
             name: name.to_owned(),
@@ -207,7 +207,7 @@ impl<'a> Machine<'a> {
         let Some(row) = self.project.settings.unpicklable.get(constructor) else { return false };
         let start = search.start;
         let is_managed = row.pickled_by.iter().any(|pickler| pickler == start.pickler.name()) || self.is_set("copyreg");
-        if let Some(outlook) = self.outlook(start, search.is_sure, start.is_queued).filter(|_| !is_managed) {
+        if let Some(outlook) = self.sending_outlook(start, search.is_sure, start.is_queued).filter(|_| !is_managed) {
             let holder = search.holder.clone().filter(|(_, attribute)| !attribute.is_empty());
             let seen = UnpicklableSent {
                 r#type: row.type_name.clone(),

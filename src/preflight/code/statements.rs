@@ -187,7 +187,8 @@ impl<'a> Machine<'a> {
             ["Exception", "AttributeError", "TypeError"].iter().any(|name| caught.contains(name))
                 && !matches!(handler.body.last(), Some(Stmt::Raise(_)))
         });
-        let context = Context { shielded: self.context.shielded || shields, ..self.context };
+        let recovery = self.context.recovery.max(super::recovery::of(statement));
+        let context = Context { shielded: self.context.shielded || shields, recovery, ..self.context };
         let flow = match self.within(context, |it| it.run(&statement.body)) {
             Flow::Next => self.run(&statement.orelse),
             Flow::Raise => handlers().next().map_or(Flow::Raise, |handler| self.run(&handler.body)),

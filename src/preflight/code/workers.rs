@@ -3,7 +3,7 @@
 use super::alarm::Group;
 use super::heap::Shape;
 use super::library::last_part;
-use super::machine::{Context, Machine};
+use super::machine::{Context, Machine, Recovery};
 use super::pickle::Pickler;
 use super::value::{Args, Site, Value};
 use crate::model::kinds::preflight::{ForkRequested, Outlook, WorkersOnImport};
@@ -57,6 +57,12 @@ impl<'a> Machine<'a> {
             _ if start.is_sure && is_sure => Some(Outlook::Fails),
             _ => Some(Outlook::MayFail),
         }
+    }
+
+    /// The same for a failure to pickle, which is raised in the process that sends and so can be caught there.
+    pub fn sending_outlook(&self, start: &Start, is_sure: bool, even_under_fork: bool) -> Option<Outlook> {
+        let recovery = self.context.recovery;
+        self.outlook(start, is_sure && recovery == Recovery::None, even_under_fork).filter(|_| recovery != Recovery::FallsBack)
     }
 
     /// Each worker imports the script again, and must not get here when it does.

@@ -1,23 +1,38 @@
 //! Scripts and notebooks as syntax trees, with the way back from a node to its cell and line.
 
+mod coding;
 mod depth;
 mod notebook;
+mod parse;
+mod semantics;
 pub mod walk;
 
 use std::io;
 use std::path::Path;
 
 use ruff_python_ast::{Stmt, Suite};
-use ruff_python_parser::{Mode, ParseOptions};
+use ruff_python_parser::Mode;
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use crate::model::Location;
+use crate::model::kinds::preflight;
 use crate::os::text;
+use parse::parse;
 
 /// The most bytes of Python that one file may hold.
 pub const CODE_LIMIT: u64 = 32 << 20;
 /// Notebooks are mostly images and other output.
 pub const NOTEBOOK_LIMIT: u64 = 512 << 20;
+
+const NOT_UTF_8: &str = "the file is not valid UTF-8";
+
+/// Python's major and minor version. Without one, the syntax of any Python 3 passes.
+pub type Release = (u8, u8);
+
+pub fn release_of(version: &str) -> Option<Release> {
+    let mut numbers = version.split('.').map(|number| number.parse().ok());
+    numbers.next()?.zip(numbers.next()?)
+}
 
 /// One parsed file. A notebook's code cells are joined in order.
 #[derive(Debug, Default)]
@@ -28,7 +43,11 @@ pub struct Source {
     pub body: Suite,
     /// The first error of the script, or of each cell.
     pub errors: Vec<SyntaxError>,
+    /// What Python refuses when it runs the file, though not when it imports it.
+    pub error_if_run: Option<SyntaxError>,
     pub is_notebook: bool,
+    /// The language of a notebook that is not in Python, and so has no code here.
+    pub other_language: Option<String>,
     /// The name and text of each file that a notebook creates with `%%writefile`.
     pub written: Vec<(String, String)>,
     cells: Vec<(u32, TextRange)>,
@@ -38,40 +57,63 @@ pub struct Source {
 pub struct SyntaxError {
     pub message: String,
     pub at: TextSize,
-    /// The file is nested more deeply than mldoctor reads, and may well be valid Python.
-    pub too_deep: bool,
+    pub problem: Problem,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Problem {
+    Invalid,
+    Encoding,
+    Tabs,
+    /// A line for IPython in a script.
+    Magic,
+    /// It needs this version of Python.
+    TooNew(String),
+    /// The file is larger or more deeply nested than mldoctor reads, and may well be valid Python.
+    BeyondLimits,
 }
 
 impl Source {
     /// Reads a script, or a notebook if the file's name or content says that it is one.
-    pub fn read(path: &Path) -> io::Result<Self> {
+    pub fn read(path: &Path, release: Option<Release>) -> io::Result<Self> {
         let named_notebook = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb"));
-        let text = text::read(path, if path.extension() == Some("py".as_ref()) { CODE_LIMIT } else { NOTEBOOK_LIMIT })?;
-        if named_notebook || text.trim_start().starts_with('{') {
-            match Self::notebook(&text) {
+        let limit = if path.extension() == Some("py".as_ref()) { CODE_LIMIT } else { NOTEBOOK_LIMIT };
+        let decoded = coding::decode(&text::read_bytes(path, limit)?);
+        if named_notebook || decoded.text.trim_start().starts_with('{') {
+            match Self::notebook(&decoded.text, release) {
                 Err(_) if !named_notebook => {}
                 notebook => return notebook.map_err(|why| io::Error::new(io::ErrorKind::InvalidData, why)),
             }
         }
-        Ok(Self::script(text))
+        let unreadable = |message: String, at: usize| {
+            SyntaxError { message, at: TextSize::try_from(at).unwrap_or_default(), problem: Problem::Encoding }
+        };
+        if let Some((message, at)) = decoded.refusal {
+            return Ok(Self { text: decoded.text, errors: vec![unreadable(message, at)], ..Self::default() });
+        }
+        let mut source = Self::parsed(decoded.text, release, &decoded.replaced);
+        let in_comment = decoded.replaced.first().filter(|_| source.errors.is_empty() && !decoded.is_declared);
+        source.error_if_run = in_comment.map(|at| unreadable(NOT_UTF_8.into(), *at));
+        Ok(source)
     }
 
-    /// Magics are tolerated, as notebooks that were exported as scripts keep them.
     pub fn script(text: String) -> Self {
+        Self::parsed(text, None, &[])
+    }
+
+    fn parsed(text: String, release: Option<Release>, replaced: &[usize]) -> Self {
         let mut source = Self { text, ..Self::default() };
         if source.fits() {
             let whole = TextRange::up_to(TextSize::of(source.text.as_str()));
-            let parsed = parse(&source.text, whole, Mode::Module)
-                .or_else(|error| if error.too_deep { Err(error) } else { parse(&source.text, whole, Mode::Ipython) });
-            source.keep(parsed);
+            source.keep(parse(&source.text, whole, Mode::Module, release, replaced));
         }
         source
     }
 
-    pub fn notebook(json: &str) -> Result<Self, String> {
-        let notebook = notebook::read(json)?;
-        let mut source = Self { is_notebook: true, written: notebook.written, ..Self::default() };
-        for (number, code) in notebook.cells {
+    fn notebook(json: &str, release: Option<Release>) -> Result<Self, String> {
+        let notebook::Notebook { cells, written, other_language } = notebook::read(json)?;
+        let mut source = Self { is_notebook: true, written, other_language, ..Self::default() };
+        for (number, code) in cells {
             let start = TextSize::of(source.text.as_str());
             source.text.push_str(&code);
             if !source.fits() {
@@ -79,7 +121,7 @@ impl Source {
             }
             let range = TextRange::at(start, TextSize::of(code.as_str()));
             source.cells.push((number, range));
-            source.keep(parse(&source.text, range, Mode::Ipython));
+            source.keep(parse(&source.text, range, Mode::Ipython, release, &[]));
             source.text.push('\n');
         }
         Ok(source)
@@ -89,7 +131,7 @@ impl Source {
         let fits = self.text.len() as u64 <= CODE_LIMIT;
         if !fits {
             let message = format!("it holds over {} MiB of code", CODE_LIMIT >> 20);
-            self.errors.push(SyntaxError { message, at: TextSize::default(), too_deep: true });
+            self.errors.push(SyntaxError { message, at: TextSize::default(), problem: Problem::BeyondLimits });
         }
         fits
     }
@@ -100,6 +142,20 @@ impl Source {
             Ok(body) => self.body.extend(body),
             Err(error) => self.errors.push(error),
         }
+    }
+
+    /// An error as the rules see it. None if it is mldoctor's limit, and not Python's.
+    pub fn refusal(&self, error: &SyntaxError) -> Option<preflight::SyntaxError> {
+        let (problem, needs_python) = match &error.problem {
+            Problem::Invalid => ("invalid", None),
+            Problem::Encoding => ("encoding", None),
+            Problem::Tabs => ("tabs", None),
+            Problem::Magic => ("magic", None),
+            Problem::TooNew(version) => ("too-new", Some(version.clone())),
+            Problem::BeyondLimits => return None,
+        };
+        let (message, in_notebook) = (error.message.clone(), self.is_notebook);
+        Some(preflight::SyntaxError { message, in_notebook, problem, needs_python, only_if_run: false })
     }
 
     pub fn statements(&self) -> &[Stmt] {
@@ -144,38 +200,13 @@ pub fn silenced_ids(lines: &str) -> Vec<String> {
     lists.flat_map(|ids| ids.split(',')).map(|id| id.trim().to_owned()).collect()
 }
 
-fn parse(text: &str, range: TextRange, mode: Mode) -> Result<Suite, SyntaxError> {
-    let too_deep = || SyntaxError {
-        message: format!("it is nested more than {} levels deep", depth::LIMIT),
-        at: range.start(),
-        too_deep: true,
-    };
-    if depth::has_too_many_brackets(&text[range]) {
-        return Err(too_deep());
-    }
-    let parsed = ruff_python_parser::parse_cells_unchecked(text, [range], &ParseOptions::from(mode));
-    if depth::is_too_deep(parsed.suite()) {
-        // Dropping recurses as deep as the tree is.
-        std::mem::forget(parsed);
-        return Err(too_deep());
-    }
-    match parsed.errors().iter().min_by_key(|error| error.location.start()) {
-        Some(error) => {
-            // An error at the very end belongs to the last line that holds something.
-            let last = range.start() + TextSize::of(text[range].trim_end());
-            Err(SyntaxError { message: error.error.to_string(), at: error.location.start().min(last), too_deep: false })
-        }
-        None => Ok(parsed.into_suite()),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn notebook(cells: &[&str]) -> Source {
         let cells: Vec<_> = cells.iter().map(|code| serde_json::json!({"cell_type": "code", "source": code})).collect();
-        Source::notebook(&serde_json::json!({ "cells": cells }).to_string()).unwrap()
+        Source::notebook(&serde_json::json!({ "cells": cells }).to_string(), None).unwrap()
     }
 
     #[test]
@@ -211,7 +242,7 @@ mod tests {
             format!("x = {}1", many("lambda: ")),
         ];
         for script in scripts {
-            assert!(Source::script(script).errors[0].too_deep);
+            assert_eq!(Source::script(script).errors[0].problem, Problem::BeyondLimits);
         }
         assert!(Source::script(format!("x = '{}'", many("("))).errors.is_empty());
     }

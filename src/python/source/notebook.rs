@@ -63,6 +63,7 @@ pub struct Notebook {
     pub cells: Vec<(u32, String)>,
     /// The files that `%%writefile` cells create, by name.
     pub written: Vec<(String, String)>,
+    pub other_language: Option<String>,
 }
 
 pub fn read(json: &str) -> Result<Notebook, String> {
@@ -74,7 +75,8 @@ pub fn read(json: &str) -> Result<Notebook, String> {
         .cells
         .or_else(|| document.worksheets?.into_iter().next()?.cells)
         .ok_or("it is not a notebook: it has no list of cells")?;
-    let mut notebook = Notebook::default();
+    let other_language = language.filter(|_| !is_python).map(str::to_owned);
+    let mut notebook = Notebook { other_language, ..Notebook::default() };
     for (number, cell) in (1..).zip(cells).filter(|(_, cell)| is_python && cell.cell_type == "code") {
         let code = match cell.source {
             Some(Lines::Joined(code)) => code,
