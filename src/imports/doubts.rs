@@ -27,14 +27,7 @@ impl Doubts<'_> {
 
     fn undermine(&self, failure: &Failure) -> bool {
         match &failure.problem {
-            Problem::Module(name) => {
-                let is_own = |module: &Module| module.zone == Zone::Project;
-                let extends_path = failure.within.zone == Zone::Project;
-                self.any_source(|_| true, |text| registers(text, name))
-                    || extends_path
-                        && self.environment.absence(name).is_none()
-                        && self.any_source(is_own, changes_search)
-            }
+            Problem::Module(name) | Problem::OffPath(name) => self.any_source(|_| true, |text| registers(text, name)),
             Problem::Name { module, name, .. } => {
                 let is_filled = |text: &str| module.contains('.') && text.contains(&format!("setattr({module},"));
                 self.any_source(|_| true, |text| assigns(text, name) || is_filled(text))
@@ -64,10 +57,6 @@ impl Doubts<'_> {
         let modules = self.imported.par_iter().filter(|module| module.zone != Zone::Standard && is_wanted(module));
         self.scripts.iter().any(|text| holds(text)) || modules.filter_map(|it| it.text()).any(|text| holds(&text))
     }
-}
-
-fn changes_search(text: &str) -> bool {
-    super::tricks::Tricks::of(text).changes_search
 }
 
 /// `sys.modules["name"] = ...`, or a finder that knows the name.

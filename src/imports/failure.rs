@@ -30,6 +30,8 @@ pub enum Problem {
     },
     /// A file of the user's takes the place of a module that a library imports.
     Shadow(String),
+    /// The project has this module, but in a folder that the script does not search.
+    OffPath(String),
 }
 
 #[derive(Debug)]

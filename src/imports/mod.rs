@@ -2,7 +2,7 @@
 //!
 //! `scan` reduces each module to the steps that it is sure to take, `walk` takes them in Python's order
 //! and hands compiled files to `native`, `doubts` looks for reasons why a failure might not happen, and
-//! `describe` turns what is left into observations. Whatever is not sure is passed over in silence.
+//! `describe` turns what is left into observations. `search` has each program's module path.
 
 mod describe;
 mod doubts;
@@ -17,6 +17,7 @@ mod native;
 mod pins;
 mod programs;
 mod scan;
+mod search;
 mod tally;
 mod tricks;
 mod walk;
@@ -29,10 +30,10 @@ use crate::model::{Checked, Facts, Reading, Skipped};
 use environment::Environment;
 use hooks::Hooks;
 use knowledge::Knowledge;
-use modules::{Folders, Module, Modules, Shelf, top_of};
-use programs::Group;
+use modules::{Module, Modules, top_of};
 pub use programs::Script;
 use scan::Place;
+use search::ProjectNames;
 use tally::Tally;
 use walk::{Compiled, Walk};
 
@@ -47,6 +48,8 @@ pub struct Request<'a> {
     pub working_folder: &'a Path,
     /// With none, the installed ML packages are followed.
     pub scripts: &'a [Script],
+    /// The files whose syntax is judged elsewhere, as the user named them or their folder.
+    pub given: &'a [std::path::PathBuf],
 }
 
 pub fn examine(request: &Request) -> Reading {
@@ -68,28 +71,39 @@ pub fn examine(request: &Request) -> Reading {
 }
 
 fn follow(environment: &Environment, request: &Request) -> (Tally, Reading) {
-    let groups = match request.scripts {
+    let programs = match request.scripts {
         [] => programs::of_installed(environment, request.working_folder),
         scripts => programs::of_scripts(environment, scripts, request.working_folder),
     };
     let (mut tally, mut reading) = (Tally::default(), Reading::default());
-    if groups.iter().all(|group| group.programs.is_empty()) {
+    if programs.is_empty() {
         return (tally, reading);
     }
-    let (hooks, shelf) = (Hooks::read(environment), Shelf::default());
+    let hooks = Hooks::read(environment);
     let shipped = |name: &str| environment.shipped(name);
     let mut compiled = Compiled::new(native::loader(environment.os, environment.process(&shipped)));
+    let project = ProjectNames::new(programs.iter().map(|program| program.root.clone()).collect());
 
-    let nothing = HashSet::new();
-    let at_start_up = Modules::new(environment, &hooks, &Folders::default(), &nothing, &shelf);
-    let early = start_up(&at_start_up, &mut compiled);
-    for group in &groups {
-        let modules = Modules::new(environment, &hooks, &group.folders, &early, &shelf);
-        run(group, &modules, &mut compiled, &mut tally, request);
-    }
+    let early = start_up(&Modules::new(environment, &hooks, &HashSet::new()), &mut compiled, &project);
+    let modules = Modules::new(environment, &hooks, &early);
+    rayon::in_place_scope(|scope| {
+        let mut walk = Walk::new(&modules, scope, &mut compiled, &project);
+        for program in &programs {
+            if program.is_only_a_module() && walk.reached.contains_key(&program.start.script) {
+                continue;
+            }
+            let file = program.script.map(|_| program.start.script.as_path());
+            let main = main_module(&modules, &program.code, file, &program.package);
+            let failures = walk.run_program(program, &main);
+            tally.add(&modules, &walk, program, &failures, &programs, request.working_folder);
+        }
+        modules.stop_reading_ahead();
+        tally.add_imported(&walk, request);
+    });
     let libraries = compiled.loader.as_ref().map(|loader| loader.count());
     let summary = format!("modules followed: {}, libraries linked: {}", tally.modules(), libraries.unwrap_or(0));
     reading.checked.push(Checked { what: "imports".into(), summary });
+    reading.skipped = tally.skipped();
     let unreplayed =
         Skipped::new("compiled libraries", "this Python is not a 64-bit program that glibc's loader starts");
     reading.skipped.extend(libraries.is_none().then_some(unreplayed));
@@ -97,35 +111,13 @@ fn follow(environment: &Environment, request: &Request) -> (Tally, Reading) {
 }
 
 /// The top-level modules that `.pth` files import. Python only warns of their failures.
-fn start_up(modules: &Modules, compiled: &mut Compiled) -> HashSet<String> {
+fn start_up(modules: &Modules, compiled: &mut Compiled, project: &ProjectNames) -> HashSet<String> {
     let main = main_module(modules, &modules.hooks.code, None, "");
     rayon::in_place_scope(|scope| {
-        let mut walk = Walk::new(modules, scope, compiled);
+        let mut walk = Walk::new(modules, scope, compiled, project);
         walk.run_main(&main);
         walk.imported.iter().map(|module| top_of(&module.name).to_owned()).collect()
     })
-}
-
-fn run(group: &Group, modules: &Modules, compiled: &mut Compiled, tally: &mut Tally, request: &Request) {
-    let here = request.working_folder;
-    let mut outcomes = Vec::new();
-    let imported = rayon::in_place_scope(|scope| {
-        let mains = group.programs.iter().map(|program| {
-            let file = program.script.map(|script| native::tidy(&here.join(&script.path)));
-            let main = main_module(modules, &program.code, file.as_deref(), &program.package);
-            modules.read_ahead(&modules.scan(&main).steps, scope);
-            (program, main)
-        });
-        let mains: Vec<_> = mains.collect();
-        let mut walk = Walk::new(modules, scope, compiled);
-        for (program, main) in mains {
-            let failures = walk.run_main(&main);
-            outcomes.push(tally::Outcome { program, failures, risks: std::mem::take(&mut walk.risks) });
-        }
-        modules.stop_reading_ahead();
-        walk.imported
-    });
-    tally.add(modules, &group.folders, &imported, outcomes, request.scripts, here);
 }
 
 fn main_module(modules: &Modules, code: &str, file: Option<&Path>, package: &str) -> Arc<Module> {

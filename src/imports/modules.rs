@@ -9,9 +9,11 @@ use super::environment::{Environment, Zone};
 use super::hooks::Hooks;
 use super::pins::all_pins_on;
 use super::scan::{self, Place, Scan, Setting, Step};
+use super::search::{Folders, may_edit};
 use super::tricks::Tricks;
 use crate::python::installed::read_text;
 use crate::python::resolve::{Form, Found};
+use crate::python::source::Source;
 
 /// What `site` has imported before any script's folder is on the path.
 const AT_START_UP: &[&str] =
@@ -27,13 +29,15 @@ pub struct Module {
     pub root: String,
     scan: OnceLock<Scan>,
     tricks: OnceLock<Tricks>,
+    source: OnceLock<Option<Source>>,
     is_claimed: AtomicBool,
 }
 
 impl Module {
     fn new(name: &str, found: Option<Found>, zone: Zone, root: &str) -> Self {
         let (name, root) = (name.to_owned(), root.to_owned());
-        Self { name, found, zone, root, scan: OnceLock::new(), tricks: OnceLock::new(), is_claimed: false.into() }
+        let (scan, tricks, source) = Default::default();
+        Self { name, found, zone, root, scan, tricks, source, is_claimed: false.into() }
     }
 
     /// Code that is run rather than imported.
@@ -62,6 +66,10 @@ impl Module {
         self.found.as_ref().filter(|found| found.form == Form::Source).and_then(|found| read_text(&found.file))
     }
 
+    pub fn source_if_it_edits_path(&self) -> Option<&Source> {
+        self.source.get_or_init(|| self.text().filter(|text| may_edit(text)).map(Source::script)).as_ref()
+    }
+
     pub fn tricks(&self) -> &Tricks {
         self.tricks.get_or_init(|| Tricks::of(&self.text().unwrap_or_default()))
     }
@@ -71,29 +79,23 @@ pub fn top_of(dotted: &str) -> &str {
     dotted.split('.').next().unwrap_or(dotted)
 }
 
-/// The folders that one kind of program has on its path besides the environment's.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Folders {
-    /// Searched first, as a script's own folder is.
-    pub front: Vec<PathBuf>,
-    /// Searched last: places that the user may well have put on the path.
-    pub back: Vec<PathBuf>,
-    /// IPython puts the working folder after the standard library.
-    pub is_notebook: bool,
+/// One module path, and what each name means under it.
+#[derive(Default)]
+struct Search {
+    folders: Folders,
+    path: Vec<PathBuf>,
+    by_name: Mutex<HashMap<String, Option<Arc<Module>>>>,
 }
-
-/// Scanned source, shared between module paths.
-pub type Shelf = Mutex<HashMap<(String, PathBuf), Arc<Module>>>;
 
 pub struct Modules<'a> {
     pub environment: &'a Environment<'a>,
     pub hooks: &'a Hooks,
-    path: Vec<PathBuf>,
     /// Modules that the front folders come too late to shadow.
     early: &'a HashSet<String>,
-    is_notebook: bool,
-    by_name: Mutex<HashMap<String, Option<Arc<Module>>>>,
-    shelf: &'a Shelf,
+    /// Replaced as a whole, so that a thread that reads ahead cannot put an outdated answer into the new one.
+    search: Mutex<Arc<Search>>,
+    /// Scanned source, shared between module paths.
+    shelf: Mutex<HashMap<(String, PathBuf), Arc<Module>>>,
     is_done: AtomicBool,
 }
 
@@ -102,33 +104,72 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl<'a> Modules<'a> {
-    pub fn new(
-        environment: &'a Environment<'a>,
-        hooks: &'a Hooks,
-        folders: &Folders,
-        early: &'a HashSet<String>,
-        shelf: &'a Shelf,
-    ) -> Self {
-        let path = [&folders.front[..], &environment.path, &folders.back].concat();
-        let is_notebook = folders.is_notebook;
-        Self { environment, hooks, path, early, is_notebook, by_name: Mutex::default(), shelf, is_done: false.into() }
+    pub fn new(environment: &'a Environment<'a>, hooks: &'a Hooks, early: &'a HashSet<String>) -> Self {
+        let search = Mutex::new(Search { path: environment.path.clone(), ..Search::default() }.into());
+        Self { environment, hooks, early, search, shelf: Mutex::default(), is_done: false.into() }
+    }
+
+    fn current(&self) -> Arc<Search> {
+        Arc::clone(&lock(&self.search))
+    }
+
+    /// Changes the module path, and gives the top-level names that it resolves differently.
+    /// Of those, the modules that `stays` picks keep their names all the same.
+    pub fn search_in(&self, folders: &Folders, stays: impl Fn(&Module) -> bool) -> HashSet<String> {
+        let old = self.current();
+        let path = [&folders.front[..], &self.environment.path, &folders.back, &folders.guessed].concat();
+        let new = Search { folders: folders.clone(), path, by_name: Mutex::default() };
+        let concerned: Vec<_> = old.folders.all().chain(folders.all()).cloned().collect();
+        let mut by_name = lock(&old.by_name).clone();
+        let is_changed = |(name, module): &(&String, &Option<Arc<Module>>)| {
+            !name.contains('.')
+                && self.environment.resolver.may_hold(name, &concerned)
+                && self.locate(name, &new).and_then(|it| it.found) != module.as_ref().and_then(|it| it.found.clone())
+        };
+        let changed: HashSet<_> = by_name.iter().filter(is_changed).map(|(name, _)| name.clone()).collect();
+        let goes = |name: &&String| !by_name[*name].as_deref().is_some_and(&stays);
+        let gone: HashSet<_> = changed.iter().filter(goes).map(String::as_str).collect();
+        by_name.retain(|name, _| !gone.contains(top_of(name)));
+        *lock(&self.search) = Search { by_name: by_name.into(), ..new }.into();
+        changed
+    }
+
+    /// Whether a top-level module is found, but only in a folder that is not really on the path.
+    pub fn is_only_guessed(&self, name: &str) -> bool {
+        let (search, resolver) = (self.current(), &self.environment.resolver);
+        let real = &search.path[..search.path.len() - search.folders.guessed.len()];
+        let is_guessed = |found: &Found| search.folders.guessed.iter().any(|it| it == entry_of(name, found));
+        self.get(name).is_some_and(|it| it.zone == Zone::Project && it.found.as_ref().is_some_and(is_guessed))
+            && resolver.find_in(name, real).is_none()
+    }
+
+    /// Whether a guessed folder has another module of this name than the one that was taken.
+    pub fn is_ambiguous(&self, name: &str) -> bool {
+        let taken = self.get(name);
+        let is_other = |found: Found| {
+            taken.as_ref().is_none_or(|it| it.file() != found.file && !it.folders().contains(&found.file))
+        };
+        let search = self.current();
+        let mut folders = search.folders.guessed.chunks(1);
+        folders.any(|folder| self.environment.resolver.find_in(name, folder).is_some_and(is_other))
     }
 
     pub fn get(&self, name: &str) -> Option<Arc<Module>> {
-        if let Some(known) = lock(&self.by_name).get(name) {
+        let search = self.current();
+        if let Some(known) = lock(&search.by_name).get(name) {
             return known.clone();
         }
-        let module = self.locate(name).map(|module| match module.form() {
+        let module = self.locate(name, &search).map(|module| match module.form() {
             Some(Form::Source) => {
                 let key = (module.name.clone(), module.file().to_owned());
-                Arc::clone(lock(self.shelf).entry(key).or_insert_with(|| module.into()))
+                Arc::clone(lock(&self.shelf).entry(key).or_insert_with(|| module.into()))
             }
             _ => module.into(),
         });
-        lock(&self.by_name).entry(name.to_owned()).or_insert(module).clone()
+        lock(&search.by_name).entry(name.to_owned()).or_insert(module).clone()
     }
 
-    fn locate(&self, name: &str) -> Option<Module> {
+    fn locate(&self, name: &str, search: &Search) -> Option<Module> {
         let resolver = &self.environment.resolver;
         if let Some((parent, last)) = name.rsplit_once('.') {
             let parent = self.get(parent)?;
@@ -151,9 +192,9 @@ impl<'a> Modules<'a> {
             own()
         } else {
             let standard = || own().filter(|found| self.zone_of(name, found) == Zone::Standard);
-            self.is_notebook.then(standard).flatten()
+            search.folders.is_notebook.then(standard).flatten()
         };
-        let found = found.or_else(|| resolver.find_in(name, &self.path));
+        let found = found.or_else(|| resolver.find_in(name, &search.path));
         let editable = || self.hooks.editable(name, resolver);
         match found {
             Some(found) if found.form != Form::Namespace => Some(self.rooted(name, found)),
@@ -190,7 +231,8 @@ impl<'a> Modules<'a> {
         let is_compiled = |file: &str| {
             file.split_once('.').is_some_and(|it| it.0 == last) && (file.ends_with(".so") || file.ends_with(".pyd"))
         };
-        let folders = parent.as_ref().map_or(&self.path[..], |parent| parent.folders()).iter();
+        let search = self.current();
+        let folders = parent.as_ref().map_or(&search.path[..], |parent| parent.folders()).iter();
         let mut likely = folders.filter(|folder| resolver.may_hold(last, std::slice::from_ref(folder)));
         likely.find_map(|folder| Some(folder.join(resolver.names_in(folder, is_compiled).first()?)))
     }

@@ -1,15 +1,15 @@
 //! What to start from: the user's code, or else the installed ML packages.
 
-use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::environment::{Environment, Zone};
-use super::modules::Folders;
 use super::native::{file_name, tidy};
 use super::pins::{all_pins_on, base_pins};
 use super::scan::is_word;
-use super::tricks::{Tricks, around};
+use super::search::{self, Change, Folders, Start};
+use super::tricks::around;
 use crate::python::installed::Distribution;
 use crate::python::resolve::Form;
 use crate::python::source::Source;
@@ -58,107 +58,149 @@ pub enum Need {
 }
 
 pub struct Program<'a> {
-    pub code: String,
+    pub code: Cow<'a, str>,
     pub script: Option<&'a Script>,
     /// What its relative imports start from.
     pub package: String,
     pub need: Need,
     /// Whether it installs or writes modules before it imports them.
     pub provides_for_itself: bool,
-    tricks: OnceCell<Tricks>,
-}
-
-impl Program<'_> {
-    pub fn changes_search(&self) -> bool {
-        self.tricks.get_or_init(|| Tricks::of(&self.code)).changes_search
-    }
-
-    /// The texts of the scripts that may run in its process before it: itself, and those that may import it.
-    pub fn runs_with<'s>(&self, scripts: &'s [Script]) -> Vec<&'s str> {
-        let Some(own) = self.script else { return Vec::new() };
-        let stem = own.path.file_stem().unwrap_or_default().to_string_lossy();
-        let names_it = |other: &Script| around(&other.source.text, &stem).any(|(before, _)| is_import(before));
-        let is_other = |other: &&Script| other.path != own.path;
-        let is_entry = need(own) != Need::Likely && !scripts.iter().filter(is_other).any(names_it);
-        let may_come_first = |other: &Script| !is_entry && (need(other) != Need::Unsure || need(own) == Need::Unsure);
-        let earlier = scripts.iter().filter(|other| !is_other(other) || may_come_first(other));
-        earlier.map(|script| script.source.text.as_str()).collect()
-    }
-}
-
-fn is_import(line: &str) -> bool {
-    line.contains("import") || line.trim_start().starts_with("from ")
-}
-
-/// Programs that have one module path.
-pub struct Group<'a> {
+    /// Whether a process begins with it. Otherwise other code of the project may have run first.
+    pub is_entry: bool,
+    /// Whether `python FILE` is the way to start it, so that its path is known exactly.
+    pub runs_directly: bool,
+    pub start: Start,
     pub folders: Folders,
-    pub programs: Vec<Program<'a>>,
+    /// A file that may run first, and that changes the path in a way that cannot be worked out.
+    pub unknown_edit: Option<String>,
+    /// The folder of its project.
+    pub root: PathBuf,
 }
 
-pub fn of_scripts<'a>(environment: &Environment, scripts: &'a [Script], here: &Path) -> Vec<Group<'a>> {
-    let mut groups: Vec<Group> = Vec::new();
-    let mut hiding = HashMap::new();
-    let mut hides_a_module =
-        |folder: &Path| *hiding.entry(folder.to_owned()).or_insert_with(|| holds_a_taken_name(environment, folder));
-    for script in scripts {
+impl<'a> Program<'a> {
+    /// Code that is given to `python -c`.
+    pub fn of_code(code: Cow<'a, str>, need: Need, folders: Folders) -> Self {
+        Self {
+            code,
+            script: None,
+            package: String::new(),
+            need,
+            provides_for_itself: false,
+            is_entry: true,
+            runs_directly: false,
+            start: Start::default(),
+            folders,
+            unknown_edit: None,
+            root: PathBuf::new(),
+        }
+    }
+
+    fn of_script(environment: &Environment, script: &'a Script, here: &Path, is_imported: bool) -> Self {
+        let Script { source, project, .. } = script;
         let file = tidy(&here.join(&script.path));
-        let folder = file.parent().unwrap_or(here);
-        let (base, package) = package_base(folder);
-        let project = script.project.as_ref().map(|project| tidy(&here.join(project)));
-        let front = match &project {
-            _ if script.source.is_notebook => folder.to_owned(),
-            // Each module path costs a walk, so a script's folder gets one only where that changes something.
-            Some(_) if package.is_empty() && is_script(script) && hides_a_module(folder) => folder.to_owned(),
-            Some(project) if project != here => package_base(project).0,
-            Some(project) => project.clone(),
-            None if folder == here => folder.to_owned(),
+        let folder = file.parent().unwrap_or(here).to_owned();
+        let (base, package) = package_base(&folder);
+        let root = match project {
+            Some(project) => tidy(&here.join(project)),
+            None if file.starts_with(here) => here.to_owned(),
+            None => folder.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&base).to_owned(),
+        };
+        let provides_for_itself = provides_for_itself(source);
+        let need = if provides_for_itself { Need::Unsure } else { need(script) };
+        let is_entry = project.is_none() || source.is_notebook || need == Need::Sure && !is_imported;
+        // A file of a package is meant for `python -m`, unless it was named from inside the package.
+        let is_module = source.text.lines().any(|line| line.trim_start().starts_with("from ."))
+            || !package.is_empty() && (project.is_some() || !here.starts_with(&base) || here == base);
+        let is_direct = source.is_notebook || is_entry && !is_module;
+        let front = match project {
+            _ if is_direct => folder.clone(),
+            Some(_) if root == here => root.clone(),
+            Some(_) => package_base(&root).0,
             None => base.clone(),
         };
-        let root = project.as_deref().unwrap_or(here);
-        let above = base.ancestors().take_while(|above| above.starts_with(root)).map(Path::to_owned);
-        let beside = (project.is_none() || is_script(script)).then(|| folder.to_owned());
-        let back = [base.clone(), root.to_owned(), root.join("src")].into_iter().chain(above).chain(beside);
+        let mut folders = front_only(environment, &front, source.is_notebook);
+        let above = base.ancestors().take_while(|above| above.starts_with(&root)).map(Path::to_owned);
+        let beside = (is_entry || is_script(script) || folder == root).then(|| folder.clone());
+        let guesses = [base.clone(), root.clone(), root.join("src")].into_iter().chain(above).chain(beside);
+        guesses.for_each(|guess| folders.guess(guess));
 
-        let folders = front_only(environment, &front, script.source.is_notebook);
-        let is_same =
-            |group: &Group| group.folders.front == folders.front && group.folders.is_notebook == folders.is_notebook;
-        let at = groups.iter().position(is_same).unwrap_or_else(|| {
-            groups.push(Group { folders, programs: Vec::new() });
-            groups.len() - 1
-        });
-        let Group { folders, programs } = &mut groups[at];
-        for folder in back {
-            if !folders.front.contains(&folder) && !folders.back.contains(&folder) {
-                folders.back.push(folder);
-            }
-        }
-        let provides_for_itself = provides_for_itself(&script.source);
-        let need = if provides_for_itself { Need::Unsure } else { need(script) };
-        programs.push(Program {
-            code: script.source.text.clone(),
+        let (mut working, other_folder) = match project {
+            _ if source.is_notebook => (vec![folder], Some(root.clone())),
+            Some(_) => (vec![root.clone(), folder], None),
+            None => (vec![here.to_owned()], Some(folder)),
+        };
+        working.dedup();
+        Self {
             script: Some(script),
             package,
-            need,
             provides_for_itself,
-            tricks: OnceCell::new(),
-        });
+            is_entry,
+            runs_directly: is_direct && need == Need::Sure,
+            start: Start { script: file, folders: working, other_folder },
+            root,
+            ..Self::of_code(source.text.as_str().into(), need, folders)
+        }
     }
-    groups.iter_mut().for_each(|group| group.programs.sort_by_key(|program| program.need));
-    groups
+
+    /// Whether it has nothing to run but what importing it runs.
+    pub fn is_only_a_module(&self) -> bool {
+        !self.is_entry && self.script.is_some_and(|script| !is_script(script))
+    }
+
+    /// Whether `other` may have run in its process before it.
+    pub fn may_follow(&self, other: &Self) -> bool {
+        !self.is_entry && (other.need != Need::Unsure || self.need == Need::Unsure)
+    }
 }
 
-/// Whether a file in the folder is named like a standard or installed module.
-fn holds_a_taken_name(environment: &Environment, folder: &Path) -> bool {
-    let resolver = &environment.resolver;
-    let is_taken = |stem: &str| stem != "test" && resolver.find_in(stem, &environment.path).is_some();
-    !resolver.names_in(folder, |name| name.strip_suffix(".py").is_some_and(is_taken)).is_empty()
+/// In the order in which to run them: the surest first, and entries before what they import.
+pub fn of_scripts<'a>(environment: &Environment, scripts: &'a [Script], here: &Path) -> Vec<Program<'a>> {
+    let imported: HashSet<_> = scripts.iter().flat_map(imported_names).collect();
+    let program = |script| Program::of_script(environment, script, here, imported.contains(stem(script)));
+    let mut programs: Vec<_> = scripts.iter().map(program).collect();
+
+    // Code that is no entry may be imported inside a function, after any script's change to the path.
+    let editors = (0..programs.len()).filter(|at| search::may_edit(&programs[*at].code));
+    let edits_of = |at: usize| {
+        let Program { script, start, .. } = &programs[at];
+        Some((at, search::edits_in(&script.as_ref()?.source, &start.script, start, start.script.parent())))
+    };
+    for (editor, edits) in editors.filter_map(edits_of).collect::<Vec<_>>() {
+        let file = programs[editor].start.script.display().to_string();
+        for at in (0..programs.len()).filter(|at| *at != editor) {
+            if !programs[at].may_follow(&programs[editor]) {
+                continue;
+            }
+            for edit in &edits {
+                match &edit.change {
+                    Change::Insert(_, folder) | Change::Append(folder) => programs[at].folders.guess(folder.clone()),
+                    Change::Unknown => drop(programs[at].unknown_edit.get_or_insert_with(|| file.clone())),
+                    Change::Remove(_) | Change::Guess(_) => {}
+                }
+            }
+        }
+    }
+    programs.sort_by_key(|program| (program.need, !program.is_entry));
+    programs
+}
+
+fn stem(script: &Script) -> &str {
+    script.path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+}
+
+/// Every word of its import lines that may name another file of the project.
+fn imported_names(script: &Script) -> impl Iterator<Item = &str> {
+    let lines = script.source.text.lines().map(str::trim_start);
+    let imports =
+        lines.filter(|line| line.starts_with("import ") || line.starts_with("from ") && line.contains(" import"));
+    let words = imports.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
+    words.filter(|word| *word != stem(script))
 }
 
 fn front_only(environment: &Environment, folder: &Path, is_notebook: bool) -> Folders {
     let is_safe = environment.variables.get("PYTHONSAFEPATH").is_some_and(|it| !it.is_empty())
         && environment.version >= [3, 11, 0];
-    Folders { front: (!is_safe).then(|| folder.to_owned()).into_iter().collect(), back: Vec::new(), is_notebook }
+    Folders { front: (!is_safe).then(|| folder.to_owned()).into_iter().collect(), is_notebook, ..Folders::default() }
 }
 
 /// The folder above the outermost package that holds `folder`, and the dotted name from there.
@@ -179,9 +221,12 @@ fn need(script: &Script) -> Need {
     };
     let name = file_name(inside);
     let in_side_folder = inside.iter().any(|part| SIDE_FOLDERS.iter().any(|side| part == *side));
+    let depth = inside.iter().count();
+    // A library has no scripts, and its project is for importing it.
+    let is_the_package = name == "__init__.py" && depth == 2 + usize::from(inside.starts_with("src"));
     if in_side_folder || SIDE_FILES.contains(&name) || name.starts_with("test_") {
         Need::Unsure
-    } else if inside.iter().count() == 1 || is_script(script) {
+    } else if depth == 1 || is_script(script) || name == "__main__.py" || is_the_package {
         Need::Sure
     } else {
         Need::Likely
@@ -209,19 +254,15 @@ fn provides_for_itself(source: &Source) -> bool {
 }
 
 /// The listed ML packages, and whatever else was installed for its own sake on top of one.
-pub fn of_installed<'a>(environment: &Environment, here: &Path) -> Vec<Group<'a>> {
-    let program = |code: &str, need| Program {
-        code: code.to_owned(),
-        script: None,
-        package: String::new(),
-        need,
-        provides_for_itself: false,
-        tricks: OnceCell::new(),
-    };
+pub fn of_installed<'a>(environment: &Environment<'a>, here: &Path) -> Vec<Program<'a>> {
+    // Inside a package, Python is started from somewhere else.
+    let folders =
+        if here.join("__init__.py").exists() { Folders::default() } else { front_only(environment, here, false) };
+    let program = |code, need| Program::of_code(code, need, folders.clone());
     let entries = &environment.knowledge.entries;
     let listed = entries.iter().filter(|entry| environment.installed.get(entry.distribution).is_some());
     let mut programs: Vec<_> =
-        listed.map(|it| program(it.code, if it.optional { Need::Unsure } else { Need::Sure })).collect();
+        listed.map(|it| program(it.code.into(), if it.optional { Need::Unsure } else { Need::Sure })).collect();
 
     let known: HashSet<_> = entries.iter().map(|entry| entry.distribution).collect();
     let required: HashSet<_> = environment.installed.active().flat_map(base_pins).map(|pin| pin.name).collect();
@@ -233,14 +274,11 @@ pub fn of_installed<'a>(environment: &Environment, here: &Path) -> Vec<Group<'a>
             let is_extra =
                 environment.installed.active().any(|it| all_pins_on(it, &distribution.name).next().is_some());
             let need = if is_extra { Need::Unsure } else { Need::Sure };
-            programs.extend(module.map(|module| program(&format!("import {module}"), need)));
+            programs.extend(module.map(|module| program(format!("import {module}").into(), need)));
         }
     }
     programs.sort_by_key(|program| program.need);
-    // Inside a package, Python is started from somewhere else.
-    let folders =
-        if here.join("__init__.py").exists() { Folders::default() } else { front_only(environment, here, false) };
-    vec![Group { folders, programs }]
+    programs
 }
 
 fn main_module(environment: &Environment, distribution: &Distribution) -> Option<String> {

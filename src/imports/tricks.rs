@@ -55,7 +55,7 @@ impl Tricks {
             makes_modules: stores_module || passes_own_name,
             moves_submodules: has_finder || around(text, "__path__").any(is_changed),
             changes_search: has_finder
-                || has_any(&["addsitedir", "rootutils", "pyrootutils"])
+                || has("addsitedir")
                 || around(text, "sys.path").chain(around(text, "_sys.path")).any(is_changed),
         }
     }

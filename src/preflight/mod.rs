@@ -4,7 +4,6 @@ mod code;
 mod discover;
 #[cfg(test)]
 mod fuzz;
-mod json;
 mod labels;
 mod model;
 mod shards;
@@ -21,6 +20,7 @@ use crate::model::facts::Os;
 use crate::model::{Location, Observation, Reading, Skipped};
 use crate::os::progress::Progress;
 use crate::os::search::file_name;
+use crate::python::json;
 use discover::Found;
 
 /// The abstract run of a script recurses, within a limit of its own.

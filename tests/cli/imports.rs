@@ -6,6 +6,7 @@ mod deep;
 #[cfg(target_os = "linux")]
 mod loader;
 mod modules;
+mod paths;
 mod projects;
 mod records;
 

@@ -14,7 +14,8 @@ use crate::python::source::{Source, silenced_ids, walk};
 use crate::rules::{Catalogue, Row, Table};
 
 pub fn examine(paths: &[PathBuf], facts: &Facts, session: &Session) -> Result<Reading> {
-    let scripts: Vec<_> = paths.iter().flat_map(|path| scripts_at(path)).collect();
+    let files: Vec<_> = paths.iter().flat_map(|path| files_at(path)).collect();
+    let scripts: Vec<_> = files.par_iter().filter_map(script).collect();
     if scripts.is_empty() && !paths.is_empty() {
         return Ok(Reading::default());
     }
@@ -35,6 +36,7 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, session: &Session) -> Result<Re
         variables: &std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
         working_folder: &std::env::current_dir().unwrap_or_default(),
         scripts: &scripts,
+        given: &Vec::from_iter(files.into_iter().map(|(file, _)| file)),
     });
     reading.observations.retain(|observation| {
         let code = observation.location.as_ref().and_then(|location| location.code.as_deref());
@@ -44,17 +46,18 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, session: &Session) -> Result<Re
     Ok(reading)
 }
 
+/// Each file, with the folder that was named in its place.
+fn files_at(path: &Path) -> Vec<(PathBuf, Option<&Path>)> {
+    match path.is_dir() {
+        true => walk::code(path).files.into_iter().map(|file| (file, Some(path))).collect(),
+        false => Vec::from_iter(walk::has_code_extension(path).then(|| (path.to_owned(), None))),
+    }
+}
+
 /// Files that cannot be read or parsed are left to the check of files, which reports them.
-fn scripts_at(path: &Path) -> Vec<Script> {
-    let (files, project) = match path.is_dir() {
-        true => (walk::code(path).files, Some(path.to_owned())),
-        false => (Vec::from_iter(walk::has_code_extension(path).then(|| path.to_owned())), None),
-    };
-    let read = |path: PathBuf| {
-        let source = Source::read(&path, None).ok().filter(|source| source.is_notebook || source.errors.is_empty())?;
-        Some(Script { path, source, project: project.clone() })
-    };
-    files.into_par_iter().filter_map(read).collect()
+fn script((path, project): &(PathBuf, Option<&Path>)) -> Option<Script> {
+    let source = Source::read(path, None).ok().filter(|source| source.is_notebook || source.errors.is_empty())?;
+    Some(Script { path: path.clone(), source, project: project.map(Path::to_owned) })
 }
 
 fn rows<'a, T>(catalogue: &'a Catalogue, table: &str, read: fn(Row<'a>) -> Option<T>) -> Result<Vec<T>> {

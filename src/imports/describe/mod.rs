@@ -2,6 +2,7 @@
 
 mod absent;
 mod native;
+mod off_path;
 mod shadow;
 
 use std::path::Path;
@@ -13,7 +14,7 @@ use super::environment::{Environment, Zone, party, slashed};
 use super::failure::{Failure, Frame, Problem, Raised};
 use super::integrity;
 use super::modules::{Module, Modules};
-use super::programs::Script;
+use super::programs::Program;
 use crate::model::kinds::Seen;
 use crate::model::kinds::imports::{EnforcedPin, MissingFiles, NumpyAbi, OldProtobufCode, Party};
 use crate::model::{Evidence, Location, Observation};
@@ -26,7 +27,7 @@ pub struct Case<'a> {
     pub modules: &'a Modules<'a>,
     pub raised: &'a Raised,
     pub failure: &'a Failure,
-    pub script: Option<&'a Script>,
+    pub program: &'a Program<'a>,
     pub imported: &'a [Arc<Module>],
     pub here: &'a Path,
 }
@@ -90,6 +91,7 @@ impl Case<'_> {
                 };
                 Observation::new(seen).with_evidence(Evidence::new(shown(environment, within.file()), text))
             }
+            Problem::OffPath(name) => self.off_path(name)?,
             Problem::Shadow(_) => return None,
         })
     }
@@ -151,7 +153,7 @@ impl Case<'_> {
     fn location(&self) -> Option<Location> {
         let frame = self.raised.trail.iter().rev().take_while(|frame| frame.module.zone == Zone::Project).last()?;
         if frame.module.name == "__main__" {
-            let script = self.script?;
+            let script = self.program.script?;
             return Some(script.source.locate(&script.path.display().to_string(), TextSize::try_from(frame.at).ok()?));
         }
         let (line, code) = line_of(frame)?;

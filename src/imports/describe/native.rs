@@ -84,7 +84,7 @@ impl Case<'_> {
         }
         let seen = MissingLibrary {
             import: self.import(),
-            asked: self.script.is_some(),
+            asked: self.program.script.is_some(),
             file,
             package: environment.party(entry),
             unmet: unmet.map(|pin| pin.text()).collect(),

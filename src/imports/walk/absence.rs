@@ -10,7 +10,13 @@ use crate::imports::tricks::around;
 use crate::python::resolve::Form;
 
 impl Walk<'_, '_, '_> {
-    pub(super) fn not_found(&self, name: &str, importer: &Arc<Module>) -> Flow {
+    pub(super) fn not_found(&mut self, name: &str, importer: &Arc<Module>) -> Flow {
+        if let Some(editor) = self.path.unknown_edit.clone().filter(|_| self.may_be_on_unknown_path(name, importer)) {
+            if self.catchers == 0 {
+                self.unsettled.entry(editor).or_default().insert(name.to_owned());
+            }
+            return Ok(false);
+        }
         let may_be_made = match name.rsplit_once('.') {
             None => self.may_be_found_elsewhere(name, importer),
             Some((parent, last)) => self.may_be_made(name, parent, last),
@@ -33,23 +39,40 @@ impl Walk<'_, '_, '_> {
         Ok(false)
     }
 
+    /// People extend the path to reach their own code, so a well-known package is missing unless the project has it.
+    fn may_be_on_unknown_path(&self, name: &str, importer: &Module) -> bool {
+        let environment = self.modules.environment;
+        let is_well_known = environment.is_listed_module(&self.asked) && self.asked.starts_with(name)
+            || environment.is_listed_module(name)
+            || environment.absence(name).is_some();
+        let is_the_users = matches!(importer.zone, Zone::Project | Zone::Added);
+        match name.rsplit_once('.') {
+            None => is_the_users && !is_well_known || self.project.holds(name),
+            Some((parent, last)) => {
+                self.modules.get(parent).is_some_and(|it| it.form() == Some(Form::Namespace))
+                    && self.project.holds(last)
+            }
+        }
+    }
+
     fn may_be_found_elsewhere(&self, name: &str, importer: &Module) -> bool {
         let environment = self.modules.environment;
         let is_archive = |entry: &&std::path::PathBuf| entry.extension().is_some_and(|it| it == "zip" || it == "egg");
-        if environment.path.iter().filter(is_archive).any(|entry| entry.is_file()) {
+        if environment.path.iter().filter(is_archive).any(|archive| may_hold(archive, name)) {
             return true;
         }
         let root = self.modules.get(&importer.root);
         let changes_search = importer.tricks().changes_search || root.is_some_and(|root| root.tricks().changes_search);
         // A library that extends the path does so to reach its own copy.
         let has_copy = || {
-            let owner = environment.owner(importer.file()).and_then(|owner| owner.record());
+            let owner = environment.owner(importer.file());
+            let record = owner.and_then(|owner| owner.record());
             let holds = |ending: &str| {
-                owner.is_none_or(|record| record.containing(&format!("/{name}{ending}")).next().is_some())
+                record.is_none_or(|record| record.containing(&format!("/{name}{ending}")).next().is_some())
             };
-            holds("/") || holds(".")
+            (importer.zone == Zone::Site || owner.is_some()) && (holds("/") || holds("."))
         };
-        importer.zone != Zone::Standard && changes_search && has_copy()
+        matches!(importer.zone, Zone::Site | Zone::Added) && changes_search && has_copy()
     }
 
     fn may_be_made(&self, name: &str, parent: &str, last: &str) -> bool {
@@ -97,4 +120,12 @@ impl Walk<'_, '_, '_> {
         let mut guards = environment.knowledge.guards.iter().filter(|guard| guard.module == module);
         guards.any(|guard| guard.variables.iter().any(|variable| environment.may_have(variable)))
     }
+}
+
+/// A zip archive lists its members' names as they are.
+fn may_hold(archive: &std::path::Path, module: &str) -> bool {
+    let lists = |bytes: Vec<u8>| {
+        ["/", ".py"].iter().any(|it| memchr::memmem::find(&bytes, format!("{module}{it}").as_bytes()).is_some())
+    };
+    archive.is_file() && crate::os::text::read_bytes(archive, 64 << 20).map_or(true, lists)
 }

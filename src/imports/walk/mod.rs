@@ -3,8 +3,10 @@
 mod absence;
 mod compiled;
 mod gates;
+mod path;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::environment::Zone;
@@ -12,6 +14,7 @@ use super::failure::{Failure, Frame, Problem, Raised};
 use super::modules::{Module, Modules, top_of};
 use super::names::Presence;
 use super::scan::{Step, Try};
+use super::search::ProjectNames;
 use crate::python::resolve::Form;
 pub use compiled::Compiled;
 pub use gates::PROTOBUF_VARIABLE;
@@ -30,8 +33,16 @@ pub struct Walk<'w, 's, 'c> {
     /// `sys.modules`, and the imports that failed. A module counts as imported once it has begun.
     outcomes: HashMap<String, Result<(), Raised>>,
     pub imported: Vec<Arc<Module>>,
+    /// Also those that earlier programs imported and that have been forgotten since.
+    pub ever_imported: HashMap<String, Arc<Module>>,
     /// Failures that the program survives, but that the user would want to know of.
     pub risks: Vec<Raised>,
+    /// The modules that may or may not be there, by the file whose edit of the path leaves that open.
+    pub unsettled: BTreeMap<String, BTreeSet<String>>,
+    /// The user's files that were imported, each with whether no handler stood ready for its failure.
+    pub reached: BTreeMap<PathBuf, bool>,
+    project: &'s ProjectNames,
+    path: path::PathState,
     asked: String,
     premises: Vec<Arc<Failure>>,
     /// How many enclosing places may swallow a failure.
@@ -41,14 +52,24 @@ pub struct Walk<'w, 's, 'c> {
 }
 
 impl<'w, 's, 'c> Walk<'w, 's, 'c> {
-    pub fn new(modules: &'s Modules<'s>, scope: &'w rayon::Scope<'s>, compiled: &'w mut Compiled<'c>) -> Self {
+    pub fn new(
+        modules: &'s Modules<'s>,
+        scope: &'w rayon::Scope<'s>,
+        compiled: &'w mut Compiled<'c>,
+        project: &'s ProjectNames,
+    ) -> Self {
         Self {
             modules,
             scope,
             compiled,
             outcomes: HashMap::new(),
             imported: Vec::new(),
+            ever_imported: HashMap::new(),
             risks: Vec::new(),
+            unsettled: BTreeMap::new(),
+            reached: BTreeMap::new(),
+            project,
+            path: path::PathState::default(),
             asked: String::new(),
             premises: Vec::new(),
             catchers: 0,
@@ -57,7 +78,11 @@ impl<'w, 's, 'c> Walk<'w, 's, 'c> {
         }
     }
 
-    /// Runs a program, going on past each statement that fails.
+    /// Whether the program changed its path in an unknown way, and the project has a module of this name.
+    pub fn may_mean_another(&self, name: &str) -> bool {
+        self.path.unknown_edit.is_some() && self.project.holds(name)
+    }
+
     pub fn run_main(&mut self, main: &Arc<Module>) -> Vec<Raised> {
         let steps = &self.modules.scan(main).steps;
         let runs = steps.iter().take_while(|step| !matches!(step, Step::Raise { .. }));
@@ -95,8 +120,10 @@ impl<'w, 's, 'c> Walk<'w, 's, 'c> {
     }
 
     fn step(&mut self, module: &Arc<Module>, step: &Step, handling: Option<&Raised>) -> Flow {
-        if let Step::Import { module: name, .. } | Step::From { module: name, .. } = step {
+        if let Step::Import { module: name, at } | Step::From { module: name, at, .. } = step {
             self.asked.clone_from(name);
+            self.edit_up_to(module, *at);
+            self.note_off_path(name, module, *at);
         }
         let (flow, at) = match step {
             Step::Import { module: name, at } => (self.import(name, module), *at),
@@ -153,6 +180,7 @@ impl<'w, 's, 'c> Walk<'w, 's, 'c> {
         if self.lazy_imports > 0 && self.may_be_switched_off(top_of(name)) {
             return Err(Raised::unexplained("ImportError"));
         }
+        self.note_asker(top_of(name), importer);
         if !self.outcomes.contains_key(name)
             && let Some((parent, _)) = name.rsplit_once('.')
             && !self.import(parent, importer)?
@@ -169,6 +197,7 @@ impl<'w, 's, 'c> Walk<'w, 's, 'c> {
         }
         self.outcomes.insert(name.to_owned(), Ok(()));
         self.imported.push(Arc::clone(&module));
+        self.ever_imported.entry(name.to_owned()).or_insert_with(|| Arc::clone(&module));
         self.depth += 1;
         let outcome = self.execute(&module);
         self.depth -= 1;
@@ -185,7 +214,14 @@ impl<'w, 's, 'c> Walk<'w, 's, 'c> {
             Some(Form::Source) => {
                 self.load_libraries(module, true)?;
                 self.modules.read_ahead_of(module, self.scope);
+                if module.zone == Zone::Project {
+                    *self.reached.entry(module.file().to_owned()).or_default() |= self.catchers == 0;
+                }
+                let has_edits = self.begin_edits(module, None);
                 let raised = self.run(module, &self.modules.scan(module).steps, None).1;
+                if has_edits {
+                    self.end_edits(module);
+                }
                 if raised.as_ref().is_none_or(|it| it.problem().is_some() && it.absent_package().is_none()) {
                     self.pass_gates(module)?;
                     self.load_libraries(module, false)?;

@@ -102,6 +102,22 @@ kinds! {
         fails: bool,
     }
 
+    /// A module of the project, in a folder that Python does not search when it runs a script that needs it.
+    "off-path-module" => OffPathModule {
+        /// The module.
+        module: String,
+        /// The script or notebook.
+        script: String,
+        /// The folder that holds the module.
+        folder: String,
+        /// The script's name for `python -m`, if that finds the module from the working folder.
+        as_module: Option<String>,
+        /// `PYTHONPATH` with the folder in front.
+        pythonpath: String,
+        /// Whether no usual way to start the script finds it.
+        fails: bool,
+    }
+
     /// A compiled module that is for another version of Python.
     "foreign-extension" => ForeignExtension {
         /// The module that the program asks for.

@@ -132,11 +132,12 @@ impl<'a> Machine<'a> {
     /// None unless `holder` is a list whose items are all known.
     pub fn slice(&mut self, holder: &Value<'a>, slice: &'a ExprSlice) -> Option<Value<'a>> {
         let items = self.heap.exact_items(holder)?.to_vec();
-        let bounds = [&slice.lower, &slice.upper, &slice.step].map(|bound| match bound.as_ref().map(|it| self.eval(it)) {
-            None | Some(Value::None) => Some(None),
-            Some(Value::Int(number)) => Some(Some(number)),
-            Some(_) => None,
-        });
+        let bounds =
+            [&slice.lower, &slice.upper, &slice.step].map(|bound| match bound.as_ref().map(|it| self.eval(it)) {
+                None | Some(Value::None) => Some(None),
+                Some(Value::Int(number)) => Some(Some(number)),
+                Some(_) => None,
+            });
         let [Some(lower), Some(upper), Some(step)] = bounds else {
             return Some(self.sampled_list(items.into_iter().map(|item| item.join(Value::Unknown)).collect(), true));
         };
@@ -144,7 +145,9 @@ impl<'a> Machine<'a> {
         let place = |bound: Option<i64>| bound.map(|bound| if bound < 0 { bound + length } else { bound });
         let mut indices: Vec<_> = match step > 0 {
             true => (place(lower).unwrap_or(0).max(0)..place(upper).unwrap_or(length).min(length)).collect(),
-            false => (place(upper).unwrap_or(-1).clamp(-1, length) + 1..=place(lower).unwrap_or(length).min(length - 1)).collect(),
+            false => (place(upper).unwrap_or(-1).clamp(-1, length) + 1
+                ..=place(lower).unwrap_or(length).min(length - 1))
+                .collect(),
         };
         if step < 0 {
             indices.reverse();

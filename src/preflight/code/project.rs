@@ -81,7 +81,8 @@ impl<'s> Project<'s> {
 
     /// Values borrow from imported modules' trees on every thread, so those stay until the process ends.
     pub fn module(&self, path: &Path) -> Option<&'static File> {
-        let read = || Some(&*Box::leak(Box::new(File::new(path.to_owned(), Source::read(path, self.settings.python).ok()?))));
+        let read =
+            || Some(&*Box::leak(Box::new(File::new(path.to_owned(), Source::read(path, self.settings.python).ok()?))));
         *self.entry(path).file.get_or_init(read)
     }
 }

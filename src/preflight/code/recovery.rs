@@ -6,7 +6,8 @@ use ruff_python_ast::{self as ast, ExceptHandler, Expr, Stmt};
 use super::machine::Recovery;
 
 /// What pickle raises, depending on the object and on Python's version, and the classes above those.
-const CATCHERS: &[&str] = &["BaseException", "Exception", "PickleError", "PicklingError", "AttributeError", "TypeError"];
+const CATCHERS: &[&str] =
+    &["BaseException", "Exception", "PickleError", "PicklingError", "AttributeError", "TypeError"];
 
 pub fn of(statement: &ast::StmtTry) -> Recovery {
     let mut handlers = statement.handlers.iter().map(|ExceptHandler::ExceptHandler(handler)| handler);
@@ -57,7 +58,9 @@ impl<'a> StatementVisitor<'a> for Results<'a> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         match statement {
             Stmt::Assign(it) if !it.value.is_literal_expr() => self.0.extend(it.targets.iter().map(last_name)),
-            Stmt::Return(it) if it.value.as_ref().is_some_and(|value| !value.is_literal_expr()) => self.0.push("return"),
+            Stmt::Return(it) if it.value.as_ref().is_some_and(|value| !value.is_literal_expr()) => {
+                self.0.push("return")
+            }
             _ => statement_visitor::walk_stmt(self, statement),
         }
     }

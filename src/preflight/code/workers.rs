@@ -62,7 +62,8 @@ impl<'a> Machine<'a> {
     /// The same for a failure to pickle, which is raised in the process that sends and so can be caught there.
     pub fn sending_outlook(&self, start: &Start, is_sure: bool, even_under_fork: bool) -> Option<Outlook> {
         let recovery = self.context.recovery;
-        self.outlook(start, is_sure && recovery == Recovery::None, even_under_fork).filter(|_| recovery != Recovery::FallsBack)
+        self.outlook(start, is_sure && recovery == Recovery::None, even_under_fork)
+            .filter(|_| recovery != Recovery::FallsBack)
     }
 
     /// Each worker imports the script again, and must not get here when it does.

@@ -85,8 +85,10 @@ impl Source {
                 notebook => return notebook.map_err(|why| io::Error::new(io::ErrorKind::InvalidData, why)),
             }
         }
-        let unreadable = |message: String, at: usize| {
-            SyntaxError { message, at: TextSize::try_from(at).unwrap_or_default(), problem: Problem::Encoding }
+        let unreadable = |message: String, at: usize| SyntaxError {
+            message,
+            at: TextSize::try_from(at).unwrap_or_default(),
+            problem: Problem::Encoding,
         };
         if let Some((message, at)) = decoded.refusal {
             return Ok(Self { text: decoded.text, errors: vec![unreadable(message, at)], ..Self::default() });

@@ -67,7 +67,8 @@ pub struct Notebook {
 }
 
 pub fn read(json: &str) -> Result<Notebook, String> {
-    let document: Document = serde_json::from_str(json).map_err(|error| format!("it is not a notebook: {error}"))?;
+    let document: Document =
+        crate::python::json::parse(json).map_err(|error| format!("it is not a notebook: {error}"))?;
     let metadata = &document.metadata;
     let language = metadata["kernelspec"]["language"].as_str().or(metadata["language_info"]["name"].as_str());
     let is_python = language.is_none_or(|name| name.is_empty() || name.to_lowercase().contains("python"));

@@ -50,11 +50,13 @@ pub fn parse(
     });
     let unsupported = parsed.unsupported_syntax_errors().first().filter(|_| release.is_some()).map(|it| {
         let message = it.to_string();
-        let added = message.rsplit_once("added in Python ").map(|(_, version)| version.trim_end_matches(')').to_owned());
+        let added =
+            message.rsplit_once("added in Python ").map(|(_, version)| version.trim_end_matches(')').to_owned());
         error(message, it.start(), added.map_or(Problem::Invalid, Problem::TooNew))
     });
     let future = semantics::lazy_annotations(parsed.suite()).filter(|_| version < PythonVersion::PY37);
-    let future = future.map(|at| error("future feature annotations is not defined".into(), at, Problem::TooNew("3.7".into())));
+    let future =
+        future.map(|at| error("future feature annotations is not defined".into(), at, Problem::TooNew("3.7".into())));
     let first = [undecoded, tabs, invalid, unsupported, future].into_iter().flatten().min_by_key(|error| error.at);
     let late = || semantics::first_error(parsed.suite(), text, version, mode == Mode::Ipython);
     match first.or_else(|| late().map(|it| error(it.to_string(), it.range.start(), Problem::Invalid))) {
@@ -79,7 +81,7 @@ fn first_inconsistent_tab(text: &str, tokens: &Tokens) -> Option<TextSize> {
     let mut starts = lines.filter_map(|line| {
         Some(line.iter().find(|it| !matches!(it.kind(), Comment | Dedent | Indent | NonLogicalNewline))?.start())
     });
-    starts.find(|start| {
+    let found = starts.find(|start| {
         let margin = text[..start.to_usize()].rsplit(['\n', '\x0c']).next().unwrap_or_default();
         let wide = margin.bytes().fold(0, |column, byte| if byte == b'\t' { column / 8 * 8 + 8 } else { column + 1 });
         let open = levels.len();
@@ -92,7 +94,9 @@ fn first_inconsistent_tab(text: &str, tokens: &Tokens) -> Option<TextSize> {
         let is_indent = levels.len() == open;
         levels.push((wide, margin.len()));
         is_indent && margin.len() <= outer_narrow
-    })
+    })?;
+    // From the line's start, so that it comes before what the parser makes of the same line.
+    Some(TextSize::of(text[..found.to_usize()].trim_end_matches([' ', '\t'])))
 }
 
 /// Whether the line has a shell command or a magic at `at`.
@@ -101,4 +105,3 @@ fn is_ipythons(text: &str, at: TextSize) -> bool {
     let before = before.rsplit('\n').next().unwrap_or_default().trim();
     after.starts_with(['!', '%']) && (before.is_empty() || before.ends_with('='))
 }
-

@@ -22,7 +22,8 @@ pub fn first_error(body: &[Stmt], text: &str, version: PythonVersion, is_cell: b
 
 /// Where the module says `from __future__ import annotations`.
 pub fn lazy_annotations(body: &[Stmt]) -> Option<TextSize> {
-    let futures = body.iter().filter_map(Stmt::as_import_from_stmt).filter(|it| it.module.as_deref() == Some("__future__"));
+    let futures =
+        body.iter().filter_map(Stmt::as_import_from_stmt).filter(|it| it.module.as_deref() == Some("__future__"));
     futures.flat_map(|it| &it.names).find(|it| &it.name == "annotations").map(Ranged::start)
 }
 
@@ -107,7 +108,8 @@ impl<'a> Visitor<'a> for Walk<'a> {
             Stmt::FunctionDef(it) => {
                 it.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
                 self.visit_parameters(&it.parameters);
-                let scope = Scope::new(Kind::Function { is_async: it.is_async }, it.range, Some(&it.parameters), &it.body);
+                let scope =
+                    Scope::new(Kind::Function { is_async: it.is_async }, it.range, Some(&it.parameters), &it.body);
                 self.within(scope, |walk| walk.visit_body(&it.body));
             }
             Stmt::ClassDef(it) => {
@@ -201,7 +203,8 @@ impl SemanticSyntaxContext for Context<'_> {
             return name == "__class__";
         };
         let around = [TextRange::new(outer.range.start(), own.start()), TextRange::new(own.end(), outer.range.end())];
-        let mut words = around.into_iter().flat_map(|it| self.text[it].split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let mut words =
+            around.into_iter().flat_map(|it| self.text[it].split(|c: char| !c.is_alphanumeric() && c != '_'));
         name == "__class__" || words.any(|word| word == name)
     }
 

@@ -108,8 +108,11 @@ mod tests {
     #[test]
     fn the_innermost_rule_wins_and_rules_above_the_root_count() {
         let root = tempfile::tempdir().unwrap();
-        let files = [(".git/info/exclude", "mine.py"), (".gitignore", "/src/made_*.py"), ("src/.gitignore", "!made_1.py")];
-        for (file, text) in files.into_iter().chain(["src/made_1.py", "src/made_2.py", "src/mine.py"].map(|it| (it, ""))) {
+        let files =
+            [(".git/info/exclude", "mine.py"), (".gitignore", "/src/made_*.py"), ("src/.gitignore", "!made_1.py")];
+        for (file, text) in
+            files.into_iter().chain(["src/made_1.py", "src/made_2.py", "src/mine.py"].map(|it| (it, "")))
+        {
             std::fs::create_dir_all(root.path().join(file).parent().unwrap()).unwrap();
             std::fs::write(root.path().join(file), text).unwrap();
         }
@@ -123,7 +126,9 @@ mod tests {
         std::fs::create_dir(root.path().join("src")).unwrap();
         std::fs::write(root.path().join("src/a.py"), "").unwrap();
         std::os::unix::fs::symlink("/dev/zero", root.path().join(".gitignore")).unwrap();
-        assert!(std::process::Command::new("mkfifo").arg(root.path().join("src/.gitignore")).status().unwrap().success());
+        assert!(
+            std::process::Command::new("mkfifo").arg(root.path().join("src/.gitignore")).status().unwrap().success()
+        );
         assert_eq!(code(root.path()).files, [root.path().join("src/a.py")]);
     }
 }

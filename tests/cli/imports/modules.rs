@@ -169,7 +169,7 @@ fn a_project_is_not_failed_by_its_docs_or_by_a_notebook_that_installs() {
     let project = Project::new();
     project.sandbox.write("app/src/tool/__init__.py", "from . import logging\n");
     project.sandbox.write("app/src/tool/logging.py", "import logging\nlogging.getLogger()\n");
-    project.sandbox.write("app/main.py", "import tool\n");
+    project.sandbox.write("app/src/main.py", "import tool\nif __name__ == '__main__':\n    pass\n");
     project.sandbox.write("app/docs/conf.py", "import yaml\n");
     let notebook = r#"{"cells": [{"cell_type": "code", "source": "%pip install timm\nimport timm"}]}"#;
     project.sandbox.write("app/try.ipynb", notebook);

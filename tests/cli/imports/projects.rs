@@ -2,8 +2,6 @@
 
 use super::{Project, QUIET};
 
-const EXTENDS_PATH: &str = "import sys\nsys.path.insert(0, '../elsewhere')\n";
-
 fn notebook(code: &str) -> String {
     serde_json::json!({"cells": [{"cell_type": "code", "source": code}]}).to_string()
 }
@@ -12,15 +10,6 @@ fn findings(files: &[(&str, &str)]) -> Vec<String> {
     let project = Project::new();
     files.iter().for_each(|(path, text)| drop(project.sandbox.write(path, text)));
     project.findings(&["."])
-}
-
-#[test]
-fn a_changed_path_excuses_only_code_that_runs_after_it() {
-    for other in ["docs/conf.py", "convert.py"] {
-        assert_eq!(findings(&[(other, EXTENDS_PATH), ("train.py", "import yaml\n")]), ["error not-installed"]);
-    }
-    let entry = format!("{EXTENDS_PATH}def main():\n    import data\n");
-    assert_eq!(findings(&[("train.py", &entry), ("data.py", "import yaml\n")]), QUIET);
 }
 
 #[test]

@@ -1,0 +1,314 @@
+//! Works out how a module changes `sys.path`, by running its top level in the abstract.
+//!
+//! A change under a condition is taken to happen, since the condition is nearly always that it is needed.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use ruff_python_ast::{self as ast, ExceptHandler, Expr, Stmt};
+use ruff_text_size::Ranged;
+
+use super::values::{Scope, Value, combine};
+use crate::python::source::Source;
+
+const DEEPEST_CALL: usize = 4;
+const MOST_STATEMENTS: usize = 50_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    Insert(usize, PathBuf),
+    Append(PathBuf),
+    /// None for the first entry.
+    Remove(Option<PathBuf>),
+    /// It would be added if the program were started in another folder.
+    Guess(PathBuf),
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    /// A byte offset in the source, from which on it holds.
+    pub at: usize,
+    pub change: Change,
+}
+
+/// How a program is started.
+#[derive(Clone, Default)]
+pub struct Start {
+    pub script: PathBuf,
+    /// The working folders that it may be started in.
+    pub folders: Vec<PathBuf>,
+    /// One that the user is not in, but that the code may have been written for.
+    pub other_folder: Option<PathBuf>,
+}
+
+/// A quick test that rules out most code.
+pub fn may_edit(text: &str) -> bool {
+    ["sys.path", "from sys import", "sys as ", "addsitedir", "rootutils", "autoroot", "meta_path"]
+        .iter()
+        .any(|words| text.contains(words))
+}
+
+/// In the order of the source. `first_entry` is `sys.path[0]` as the module begins.
+pub fn edits_in(source: &Source, file: &Path, start: &Start, first_entry: Option<&Path>) -> Vec<Edit> {
+    let from = |folder: &PathBuf| {
+        let own = (!source.is_notebook).then(|| ("__file__", Value::Text(file.to_string_lossy().into_owned())));
+        let (working_folder, first_entry) = (folder.clone(), first_entry.map(Path::to_owned));
+        let scope = Scope { names: HashMap::from_iter(own), working_folder, script: &start.script, first_entry };
+        Run::module(source, scope, file == start.script)
+    };
+    let as_guess = |edit: Edit| match edit.change {
+        Change::Insert(_, folder) | Change::Append(folder) => Some(Edit { change: Change::Guess(folder), ..edit }),
+        _ => None,
+    };
+    // The likeliest folder goes last, so that what it inserts comes first.
+    let mut edits: Vec<_> = start.folders.iter().rev().flat_map(from).collect();
+    edits.extend(start.other_folder.iter().flat_map(from).filter_map(as_guess));
+    edits.sort_by_key(|edit| edit.at);
+    edits
+}
+
+struct Run<'a> {
+    source: &'a Source,
+    scope: Scope<'a>,
+    is_main: bool,
+    /// Each with whether it has been called.
+    functions: Vec<(&'a ast::StmtFunctionDef, bool)>,
+    /// Entries that follow the working folder when it changes.
+    relative: Vec<String>,
+    at: usize,
+    calls: usize,
+    statements: usize,
+    edits: Vec<Edit>,
+}
+
+impl<'a> Run<'a> {
+    fn module(source: &'a Source, scope: Scope<'a>, is_main: bool) -> Vec<Edit> {
+        let (functions, relative, edits) = (Vec::new(), Vec::new(), Vec::new());
+        let mut run = Self { source, scope, is_main, functions, relative, at: 0, calls: 0, statements: 0, edits };
+        run.body(&source.body);
+        // Whoever imports the module may call the rest.
+        let (known, uncalled) = (run.edits.len(), run.functions.clone());
+        run.at = source.text.len();
+        uncalled.iter().filter(|(_, is_called)| !is_called).for_each(|(function, _)| run.enter(function, None));
+        for edit in &mut run.edits[known..] {
+            if let Change::Insert(_, folder) = &edit.change {
+                edit.change = Change::Append(folder.clone());
+            }
+        }
+        if run.statements >= MOST_STATEMENTS {
+            run.change(Change::Unknown);
+        }
+        run.edits
+    }
+
+    fn body(&mut self, body: &'a [Stmt]) {
+        for statement in body.iter().take(MOST_STATEMENTS.saturating_sub(self.statements)) {
+            self.statements += 1;
+            if self.calls == 0 {
+                self.at = statement.start().to_usize();
+            }
+            self.statement(statement);
+        }
+    }
+
+    fn statement(&mut self, statement: &'a Stmt) {
+        match statement {
+            Stmt::Import(it) => it.names.iter().for_each(|alias| self.import(None, alias)),
+            Stmt::ImportFrom(it) => {
+                it.names.iter().for_each(|alias| self.import(it.module.as_deref().or(Some(".")), alias))
+            }
+            Stmt::Expr(it) => self.effect(&it.value),
+            Stmt::Assign(it) => it.targets.iter().for_each(|target| self.assign(target, &it.value)),
+            Stmt::AnnAssign(ast::StmtAnnAssign { target, value: Some(value), .. }) => self.assign(target, value),
+            Stmt::AugAssign(it) => {
+                let value = combine(self.scope.value(&it.target), it.op, self.scope.value(&it.value));
+                self.store(&it.target, value.unwrap_or(Value::Unknown));
+            }
+            Stmt::If(it) => {
+                let test = self.source.code(&*it.test);
+                let is_main_guard = test.starts_with("__name__") && test.contains("==") && !test.contains(" or ");
+                let own = (self.is_main || !is_main_guard).then_some(&it.body[..]);
+                self.branches(own.into_iter().chain(it.elif_else_clauses.iter().map(|clause| &clause.body[..])));
+            }
+            Stmt::Try(it) => {
+                let handlers = it.handlers.iter().map(|ExceptHandler::ExceptHandler(handler)| &handler.body[..]);
+                self.body(&it.body);
+                self.branches(handlers.chain([&it.orelse[..]]));
+                self.body(&it.finalbody);
+            }
+            Stmt::For(it) => {
+                let items =
+                    if let Value::List(items) = self.scope.value(&it.iter) { items } else { vec![Value::Unknown] };
+                for item in items {
+                    self.store(&it.target, item);
+                    self.body(&it.body);
+                }
+            }
+            Stmt::While(it) => self.branches([&it.body[..]].into_iter()),
+            Stmt::With(it) => {
+                it.items.iter().for_each(|item| self.effect(&item.context_expr));
+                self.body(&it.body);
+            }
+            Stmt::FunctionDef(it) if may_edit(self.source.code(it)) || self.source.code(it).contains("path.") => {
+                self.functions.push((it, false));
+            }
+            Stmt::ClassDef(it) => self.branches([&it.body[..]].into_iter()),
+            _ => {}
+        }
+    }
+
+    /// Afterwards a name is unknown if the branches may have left it with different values.
+    fn branches(&mut self, bodies: impl Iterator<Item = &'a [Stmt]>) {
+        let before = self.scope.names.clone();
+        let mut after = before.clone();
+        for body in bodies {
+            self.body(body);
+            for (name, value) in std::mem::replace(&mut self.scope.names, before.clone()) {
+                if before.get(name) != Some(&value) && *after.entry(name).or_insert(value.clone()) != value {
+                    after.insert(name, Value::Unknown);
+                }
+            }
+        }
+        self.scope.names = after;
+    }
+
+    fn import(&mut self, from: Option<&str>, alias: &'a ast::Alias) {
+        let top = alias.name.split('.').next().unwrap_or_default();
+        let (name, meaning) = match (from, &alias.asname) {
+            (Some(module), name) => (name.as_ref().unwrap_or(&alias.name).as_str(), format!("{module}.{}", alias.name)),
+            (None, Some(name)) => (name.as_str(), alias.name.to_string()),
+            (None, None) => (top, top.to_owned()),
+        };
+        if meaning.split('.').next() == Some("autoroot") {
+            let root = self.scope.script.ancestors().find(|folder| folder.join(".project-root").exists());
+            self.change(root.map_or(Change::Unknown, |root| Change::Insert(0, root.to_owned())));
+        }
+        self.scope.names.insert(name, Value::Named(meaning));
+    }
+
+    fn assign(&mut self, target: &'a Expr, value: &'a Expr) {
+        self.effect(value);
+        self.store(target, self.scope.value(value));
+    }
+
+    fn store(&mut self, target: &'a Expr, value: Value) {
+        match target {
+            Expr::Name(name) => drop(self.scope.names.insert(&name.id, value)),
+            Expr::Tuple(targets) => {
+                let mut items = if let Value::List(items) = value { items.into_iter() } else { Default::default() };
+                targets.iter().for_each(|target| self.store(target, items.next().unwrap_or(Value::Unknown)));
+            }
+            Expr::Attribute(_) if self.scope.value(target).is("sys.path") => self.splice(value),
+            Expr::Subscript(it) if self.scope.value(&it.value).is("sys.path") => match it.slice.is_slice_expr() {
+                true => self.splice(value),
+                false => self.add(Some(0), &value),
+            },
+            _ => {}
+        }
+    }
+
+    /// Entries that come before the old path, or without it, go in front.
+    fn splice(&mut self, entries: Value) {
+        let Value::List(entries) = entries else {
+            return if !entries.is("sys.path") {
+                self.change(Change::Unknown)
+            };
+        };
+        let old = entries.iter().position(|entry| entry.is("sys.path")).unwrap_or(entries.len());
+        for (index, entry) in entries.iter().enumerate().filter(|(index, _)| *index != old) {
+            self.add((index < old).then_some(index), entry);
+        }
+    }
+
+    fn effect(&mut self, expression: &'a Expr) {
+        let call = match expression {
+            Expr::Call(call) => call,
+            Expr::ListComp(it) => return self.effect_for_each(it),
+            Expr::If(it) => return [&it.body, &it.orelse].into_iter().for_each(|part| self.effect(part)),
+            Expr::BoolOp(it) => return it.values.iter().for_each(|part| self.effect(part)),
+            _ => return,
+        };
+        let Value::Named(function) = self.scope.value(&call.func) else { return };
+        let given = |name, position| call.arguments.find_argument_value(name, position).map(|it| self.scope.value(it));
+        let [first, second] = [0, 1].map(|position| given("", position).unwrap_or(Value::Unknown));
+        let asks_for_path = given("pythonpath", usize::MAX).map(|value| value != Value::Int(0));
+        match (function.replace("pyrootutils", "rootutils").as_str(), first) {
+            ("sys.path.append" | "site.addsitedir", entry) => self.add(None, &entry),
+            ("sys.path.insert", Value::Int(index @ 0..=1)) => self.add(Some(index as usize), &second),
+            ("sys.path.insert", _) => self.add(None, &second),
+            ("sys.path.extend", Value::List(entries)) => entries.iter().for_each(|entry| self.add(None, entry)),
+            ("sys.path.extend" | "sys.meta_path.append" | "sys.meta_path.insert", _) => self.change(Change::Unknown),
+            ("sys.path.remove", Value::Text(entry)) => self.change(Change::Remove(Some(self.scope.absolute(&entry)))),
+            ("sys.path.pop", Value::Int(0)) => self.change(Change::Remove(None)),
+            ("rootutils.set_root", root) if asks_for_path == Some(true) => self.add(Some(0), &root),
+            ("rootutils.setup_root", _) if asks_for_path == Some(true) => {
+                self.add(Some(0), &self.scope.value(expression))
+            }
+            ("rootutils.autosetup", _) if asks_for_path != Some(false) => {
+                self.add(Some(0), &self.scope.value(expression))
+            }
+            ("os.chdir", Value::Text(folder)) => {
+                self.scope.working_folder = self.scope.absolute(&folder);
+                for entry in self.relative.clone() {
+                    self.change(Change::Append(self.scope.absolute(&entry)));
+                }
+            }
+            ("os.chdir", _) => self.scope.working_folder = PathBuf::new(),
+            (name, _) => {
+                if let Some((function, is_called)) = self.functions.iter_mut().rfind(|(it, _)| it.name.as_str() == name)
+                {
+                    *is_called = true;
+                    let function = *function;
+                    self.enter(function, Some(&call.arguments));
+                }
+            }
+        }
+    }
+
+    /// `[sys.path.append(folder) for folder in ...]`
+    fn effect_for_each(&mut self, list: &'a ast::ExprListComp) {
+        let Some(clause) = list.generators.last() else { return };
+        let items = if let Value::List(items) = self.scope.value(&clause.iter) { items } else { vec![Value::Unknown] };
+        for item in items {
+            self.store(&clause.target, item);
+            self.effect(&list.elt);
+        }
+    }
+
+    /// Without `arguments`, nothing is known of the call.
+    fn enter(&mut self, function: &'a ast::StmtFunctionDef, arguments: Option<&ast::Arguments>) {
+        if self.calls >= DEEPEST_CALL {
+            return;
+        }
+        let outer = self.scope.clone();
+        for (position, parameter) in function.parameters.iter().enumerate() {
+            let name = parameter.name().as_str();
+            let given = arguments.and_then(|it| it.find_argument_value(name, position).or(parameter.default()));
+            let value = given.filter(|_| !parameter.is_variadic()).map_or(Value::Unknown, |it| outer.value(it));
+            self.scope.names.insert(name, value);
+        }
+        self.calls += 1;
+        self.body(&function.body);
+        self.calls -= 1;
+        self.scope.names = outer.names;
+    }
+
+    /// `index` is none for the end.
+    fn add(&mut self, index: Option<usize>, entry: &Value) {
+        let folder = entry.as_str().map(|entry| self.scope.absolute(entry));
+        // A file is an archive, and a relative path is what an unknown working folder leaves.
+        let Some(folder) = folder.filter(|folder| folder.is_absolute() && !folder.is_file()) else {
+            return self.change(Change::Unknown);
+        };
+        self.relative.extend(entry.as_str().filter(|entry| Path::new(entry).is_relative()).map(str::to_owned));
+        if index == Some(0) {
+            self.scope.first_entry = Some(folder.clone());
+        }
+        self.change(index.map_or(Change::Append(folder.clone()), |index| Change::Insert(index, folder)));
+    }
+
+    fn change(&mut self, change: Change) {
+        self.edits.push(Edit { at: self.at, change });
+    }
+}

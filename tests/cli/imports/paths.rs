@@ -1,0 +1,129 @@
+//! Code that changes `sys.path`, and scripts that do not find the project's own modules.
+
+use super::{Project, QUIET};
+
+const HEAD: &str = "import os, os.path as osp, site, sys\nfrom pathlib import Path\n";
+const UNKNOWN_EDIT: &str = "import os, sys\nsys.path.insert(0, os.environ.get('EXTRA', 'vendor'))\n";
+
+fn with(files: &[(&str, &str)]) -> Project {
+    let project = Project::new();
+    files.iter().for_each(|(path, text)| drop(project.sandbox.write(path, text)));
+    project
+}
+
+#[test]
+fn the_usual_edits_are_worked_out() {
+    let project = with(&[("lib/spool.py", ""), ("other/unused.py", "")]);
+    let edits = [
+        "sys.path.append('{}')",
+        "sys.path.insert(0, osp.join(osp.dirname(osp.abspath(__file__)), '{}'))",
+        "ROOT = Path(__file__).resolve().parents[0] / '{}'\nif str(ROOT) not in sys.path:\n    sys.path.append(str(ROOT))",
+        "def add(path):\n    sys.path.insert(0, path)\nadd(f'{os.getcwd()}/{}')",
+        "for part in ['x', '{}']:\n    sys.path += [os.path.join(sys.path[0], 'env', os.pardir, part)]",
+        "sys.path = [str(Path('{}').absolute())] + sys.path",
+        "from sys import path\npath[:0] = [Path.cwd().joinpath('{}').as_posix()]",
+        "site.addsitedir(os.path.split(os.path.realpath(__file__))[0] + '/{}')",
+        "os.chdir('{}')\nsys.path.append('.')",
+    ];
+    for edit in edits {
+        let script = |folder| format!("{HEAD}{}\nimport spool\n", edit.replace("{}", folder));
+        assert_eq!(project.judge(&script("lib")), QUIET, "{edit}");
+        assert_eq!(project.judge(&script("other")), ["error unknown-module"], "{edit}");
+    }
+}
+
+#[test]
+fn an_edit_counts_from_where_it_stands() {
+    let setup = "import sys\nsys.path.append('lib')\n";
+    let guarded = "import sys\nif __name__ == '__main__':\n    sys.path.append('lib')\n";
+    let project =
+        with(&[("lib/spool.py", ""), ("paths.py", setup), ("tool.py", guarded), ("uses.py", "import spool\n")]);
+    assert_eq!(project.judge("import paths\nimport spool\n"), QUIET);
+    assert_eq!(project.judge("import spool\nimport paths\n"), ["error unknown-module"]);
+    assert_eq!(project.judge("import tool\nimport spool\n"), ["error unknown-module"]);
+    assert_eq!(project.judge("import paths\nimport yaml\n"), ["error not-installed"]);
+    assert_eq!(project.judge("try:\n    import uses\nexcept ImportError:\n    import paths, uses\n"), QUIET);
+}
+
+#[test]
+fn an_edit_counts_only_for_the_program_that_runs_it() {
+    let edits = "import sys\nsys.path.append('lib')\nimport shared\n";
+    for [first, second] in [["a.py", "b.py"], ["b.py", "a.py"]] {
+        let project = with(&[("lib/spool.py", ""), ("shared.py", "import spool\n"), (first, edits)]);
+        assert_eq!(project.findings(&["."]), QUIET);
+        project.sandbox.write(second, "import shared\n");
+        assert_eq!(project.findings(&["."]), ["error unknown-module"]);
+    }
+    let project = with(&[("aaa/demo.py", &format!("import demo\n{UNKNOWN_EDIT}")), ("main.py", "import nowhere\n")]);
+    assert_eq!(project.findings(&["."]), ["error unknown-module"]);
+}
+
+#[test]
+fn a_module_that_is_imported_late_may_rely_on_its_importers_edit() {
+    let entry = "import sys\nsys.path.append('lib')\ndef main():\n    import data\n";
+    let project = with(&[("train.py", entry), ("data.py", "import spool\n"), ("lib/spool.py", "")]);
+    assert_eq!(project.findings(&["."]), QUIET);
+    project.sandbox.write("data.py", "import yaml\n");
+    assert_eq!(project.findings(&["."]), ["error not-installed"]);
+}
+
+#[test]
+fn an_unknown_edit_hides_no_well_known_package_and_says_what_it_hides() {
+    let project = with(&[("vendor/spool.py", ""), ("vendor/tqdm/__init__.py", "")]);
+    assert_eq!(project.judge(&format!("{UNKNOWN_EDIT}import spool\nimport yaml\n")), ["error not-installed"]);
+    assert_eq!(project.judge(&format!("{UNKNOWN_EDIT}import spool, tqdm\n")), QUIET);
+    let text = project.check(&["train.py"]).stdout;
+    assert!(text.contains("import of spool, tqdm: train.py changes sys.path"), "{text}");
+    assert!(!text.contains("No problems found.\n"), "{text}");
+}
+
+#[test]
+fn a_folder_that_is_put_first_wins_unless_the_name_is_imported_already() {
+    let project =
+        with(&[("pkg/kernels/__init__.py", "fast = 1\n"), ("a.py", "import big\nfrom kernels import slow\n")]);
+    project.install("big 1.0", &[], &[("big.py", "from kernels import slow\n"), ("kernels.py", "slow = 1\n")]);
+    let edit = "import sys\nsys.path.insert(0, 'pkg')\n";
+    assert_eq!(project.judge(&format!("import big\n{edit}from kernels import slow\n")), QUIET);
+    assert_eq!(project.judge(&format!("{edit}from kernels import fast\n")), QUIET);
+    project.sandbox.write("z.py", "import big\n");
+    assert_eq!(project.findings(&["."]), QUIET);
+}
+
+#[test]
+fn rootutils_adds_the_marked_folder() {
+    let script =
+        "import rootutils\nrootutils.setup_root(__file__, indicator='.top', pythonpath=True)\nimport src.nets\n";
+    let project = with(&[("app/.top", ""), ("app/src/nets.py", ""), ("app/src/train.py", script)]);
+    project.install("rootutils 1.0.7", &[], &[("rootutils.py", "def setup_root(*given, **named): pass\n")]);
+    assert_eq!(project.findings(&["app/src/train.py"]), QUIET);
+    project.sandbox.write("app/src/train.py", script.replace("True", "False"));
+    assert_eq!(project.findings(&["app/src/train.py"]), ["warning not-on-path"]);
+}
+
+#[test]
+fn a_script_finds_only_what_is_beside_it() {
+    let project = with(&[("nets.py", ""), ("tools/fit.py", "import nets\n"), ("src/engine/__init__.py", "")]);
+    assert_eq!(project.findings(&["tools/fit.py"]), ["warning not-on-path"]);
+    assert!(project.check(&["tools/fit.py"]).stdout.contains(" -m tools.fit\n"));
+    assert_eq!(project.judge("import engine\n"), ["error not-on-path"]);
+    assert_eq!(project.first_command(), format!("export PYTHONPATH={}/src", project.root.display()));
+
+    project.sandbox.write("src/engine/go.py", "from engine import *\n");
+    let mut inside = project.sandbox.command(&["check", "--python", "../../env", "--format", "json", "go.py"]);
+    let outcome = crate::support::Outcome::of(inside.current_dir(project.root.join("src/engine")), b"");
+    assert_eq!((outcome.code, outcome.rules()), (1, vec!["import.not-on-path".to_owned()]));
+}
+
+#[test]
+fn a_library_without_scripts_still_needs_its_dependencies() {
+    let project = with(&[("nets/__init__.py", "from . import core\n"), ("nets/core.py", "import yaml\n")]);
+    assert_eq!(project.findings(&["."]), ["error not-installed"]);
+}
+
+#[test]
+fn an_imported_file_that_python_refuses_is_reported_once() {
+    let project = with(&[("train.py", "import nets\n"), ("nets.py", "x = 1\nreturn x\n")]);
+    for path in ["train.py", "."] {
+        assert_eq!(project.check(&["--format", "json", path]).rules(), ["python.does-not-parse"]);
+    }
+}
