@@ -37,10 +37,6 @@ pub fn find(paths: &[PathBuf]) -> Found {
         if path.is_dir() {
             let walk = walk::code(path);
             found.reading.unreadable.extend(walk.unreadable);
-            let unfollowed = |link: &PathBuf| {
-                crate::model::Skipped::new(super::shown(link), "it is a link to code elsewhere; name it to check it")
-            };
-            found.reading.skipped.extend(walk.links.iter().map(unfollowed));
             found.add_scripts(path, walk.files);
             found.search(path);
         } else {

@@ -78,11 +78,12 @@ fn first_inconsistent_tab(text: &str, tokens: &Tokens) -> Option<TextSize> {
     memchr::memchr(b'\t', text.as_bytes())?;
     let mut levels = vec![(0, 0)];
     let lines = tokens.split(|token| token.kind() == Newline);
-    let mut starts = lines.filter_map(|line| {
-        Some(line.iter().find(|it| !matches!(it.kind(), Comment | Dedent | Indent | NonLogicalNewline))?.start())
-    });
+    let firsts = lines
+        .filter_map(|line| line.iter().find(|it| !matches!(it.kind(), Comment | Dedent | Indent | NonLogicalNewline)));
+    let mut starts = firsts.map(|token| text[..token.start().to_usize()].rfind(['\n', '\x0c']).map_or(0, |at| at + 1));
     let found = starts.find(|start| {
-        let margin = text[..start.to_usize()].rsplit(['\n', '\x0c']).next().unwrap_or_default();
+        let line = &text[*start..];
+        let margin = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
         let wide = margin.bytes().fold(0, |column, byte| if byte == b'\t' { column / 8 * 8 + 8 } else { column + 1 });
         let open = levels.len();
         levels.retain(|level| level.0 <= wide);
@@ -95,8 +96,7 @@ fn first_inconsistent_tab(text: &str, tokens: &Tokens) -> Option<TextSize> {
         levels.push((wide, margin.len()));
         is_indent && margin.len() <= outer_narrow
     })?;
-    // From the line's start, so that it comes before what the parser makes of the same line.
-    Some(TextSize::of(text[..found.to_usize()].trim_end_matches([' ', '\t'])))
+    TextSize::try_from(found).ok()
 }
 
 /// Whether the line has a shell command or a magic at `at`.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::os::search::{self, file_name};
+use crate::os::search::file_name;
 use crate::os::small_text;
 
 #[derive(Debug, Default)]
@@ -13,8 +13,6 @@ pub struct Walk {
     pub files: Vec<PathBuf>,
     /// Why each folder that could not be listed was not.
     pub unreadable: Vec<String>,
-    /// Links that lead out of the root to a folder of code.
-    pub links: Vec<PathBuf>,
 }
 
 /// The scripts and notebooks under `root`, less what `.gitignore` files exclude, hidden folders
@@ -27,7 +25,6 @@ pub fn code(root: &Path) -> Walk {
     let walk_with = |mut rules| {
         let mut walk = Walk::default();
         walk.descend(root, &real, &mut rules);
-        walk.links.retain(|link| link.canonicalize().is_ok_and(|target| !target.starts_with(&real)));
         walk.files.sort();
         walk
     };
@@ -56,10 +53,8 @@ impl Walk {
             match () {
                 () if verdicts.find(|it| !it.is_none()).is_some_and(|it| it.is_ignore()) => {}
                 () if !path.is_dir() => self.files.extend(has_code_extension(&path).then_some(path)),
-                () if is_foreign(&path) => {}
-                () if kind.is_dir() => self.descend(&path, &real, rules),
-                () if search::entries(&path, |name| has_code_extension(name.as_ref())).is_empty() => {}
-                () => self.links.push(path),
+                () if kind.is_dir() && !is_foreign(&path) => self.descend(&path, &real, rules),
+                () => {}
             }
         }
         rules.truncate(outer);
