@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{Session, host};
 use crate::diff::{self, Profile};
 use crate::model::{Facts, Reading, Report, Verdict};
-use crate::os::search;
+use crate::system::search;
 
 const EXAMPLES: &str = "\
 Examples:

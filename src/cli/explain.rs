@@ -8,11 +8,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::{Session, host};
-use crate::log::{self, Failure, Job, Reader, Witness};
 use crate::model::{Facts, Finding, Observation, Report, Skipped, Verdict, size};
-use crate::os::progress::Progress;
-use crate::os::text::Encoding;
+use crate::read::log::{self, Failure, Job, Reader, Witness};
 use crate::rules::Catalogue;
+use crate::system::progress::Progress;
+use crate::system::text::Encoding;
 
 const EXAMPLES: &str = "\
 Examples:

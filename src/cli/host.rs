@@ -8,11 +8,12 @@ use serde::Deserialize;
 
 use super::Session;
 use crate::model::facts::Os;
-use crate::model::kinds::probe::Host;
+use crate::model::kinds::host::Host;
 use crate::model::{Checked, Fact, Facts, Observation, Reading, Report, SCHEMA, Skipped};
-use crate::os::config_text;
-use crate::os::progress::Progress;
-use crate::probe::{self, gpu::nvml};
+use crate::read;
+use crate::read::host::gpu::nvml;
+use crate::system::config_text;
+use crate::system::progress::Progress;
 
 /// Does the work of a probe that must run in a child process, if this process is that child.
 pub fn serve_as_child() -> Option<ExitCode> {
@@ -32,14 +33,14 @@ pub fn examine_with(python: Option<&Path>, session: &Session) -> Result<(Facts, 
     let mut facts = Facts::default();
     if let Some(path) = &session.options.host {
         facts = read_saved(path)?.facts;
-        reading.observations = probe::recall(&facts);
+        reading.observations = read::host::recall(&facts);
         let name = facts.system.hostname.as_str().unwrap_or("a machine");
         reading.checked.push(Checked { what: path.display().to_string(), summary: format!("saved report of {name}") });
     } else if session.options.no_host {
         reading.skipped.extend(["system", "GPUs", "Python"].map(|what| Skipped::new(what, "--no-host")));
     } else {
         let _progress = Progress::start("waiting for the GPU driver and Python");
-        (facts, reading.observations) = probe::this_machine(python, session.timeout)?;
+        (facts, reading.observations) = read::host::this_machine(python, session.timeout)?;
     }
     if !session.options.no_host {
         reading.observations.push(Observation::new(Host {}));
@@ -103,7 +104,7 @@ fn why_unknown<T>(fact: &Fact<T>) -> Option<&str> {
 fn pretend(os: Os, facts: &mut Facts) {
     if facts.system.os.value() != Some(&os) {
         facts.system.os = Fact::known(os, "--platform");
-        let method = probe::python::start_method(os, facts.python.version.as_str());
+        let method = read::host::python::start_method(os, facts.python.version.as_str());
         facts.python.start_method = method.map_or(Fact::Unexamined, |method| Fact::known(method, "--platform"));
     }
 }

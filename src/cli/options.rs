@@ -8,8 +8,8 @@ use clap::{ColorChoice, ValueEnum};
 use serde::Deserialize;
 
 use crate::model::facts::Os;
-use crate::os::text::Encoding;
 use crate::report::Format;
+use crate::system::text::Encoding;
 
 const LONGEST_TIMEOUT: f64 = 86_400.0;
 

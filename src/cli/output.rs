@@ -9,10 +9,11 @@ use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 
 use super::session::{Stream, print};
-use crate::os::text;
-use crate::plan::manifest;
-use crate::probe::system::host_name;
-use crate::{preflight, report};
+use crate::read::data;
+use crate::read::host::system::host_name;
+use crate::read::manifests;
+use crate::report;
+use crate::system::text;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -41,7 +42,7 @@ impl Guard {
     pub fn spare_unnamed(&self) -> Result<()> {
         let Some((path, output)) = &self.0 else { return Ok(()) };
         ensure!(Handle::stdin().ok().as_ref() != Some(output), refusal(path, "the file that is on standard input"));
-        let is_known = |path: &Path| preflight::knows(path) || manifest::Kind::of(path).is_some();
+        let is_known = |path: &Path| data::knows(path) || manifests::Kind::of(path).is_some();
         let is_input = !self.is_expendable() && (is_known(path) || is_known(&target(path)));
         ensure!(!is_input, refusal(path, "code, data, a model or requirements"));
         Ok(())

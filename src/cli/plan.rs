@@ -6,15 +6,15 @@ use std::slice;
 use anyhow::{Result, bail, ensure};
 
 use super::{Session, host};
-use crate::compat::machine::Machine;
-use crate::compat::table::EXTENSIONS;
-use crate::compat::version::Request;
 use crate::diagnose;
 use crate::model::plan::{Plan, Status};
 use crate::model::{Facts, Observation, Reading, Severity, Verdict};
 use crate::plan::tensorflow::{self, Release};
 use crate::plan::{Survey, extension, install};
-use crate::probe::compilers::{self, Effort};
+use crate::read::host::compilers::{self, Effort};
+use crate::resolve::machine::Machine;
+use crate::resolve::table::EXTENSIONS;
+use crate::resolve::version::Request;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -23,12 +23,12 @@ use anyhow::{Context, Result};
 use super::session::{Stream, complain};
 use super::{Session, host};
 use crate::diagnose;
-use crate::log::{self, Log};
-use crate::model::kinds::probe::Exit;
-use crate::model::{Evidence, Fact, Observation, Reading, Severity, Skipped, Standing, Verdict, size};
-use crate::os::{child, search, status};
-use crate::probe::system::cgroup::Cgroup;
-use crate::probe::{python, system};
+use crate::model::kinds::host::Exit;
+use crate::model::{Aftermath, Evidence, Fact, Observation, Reading, Severity, Skipped, Verdict, size};
+use crate::read::host::system::cgroup::Cgroup;
+use crate::read::host::{python, system};
+use crate::read::log::{self, Log};
+use crate::system::{child, search, status};
 use feed::{Feed, Tap};
 use job::Job;
 use tails::Tails;
@@ -162,7 +162,7 @@ fn explain(failure: &Failure, analysis: &Receiver<Log>, session: &Session) -> Re
         reading.skipped.push(Skipped::new(format!("{} of output", size::show(failure.missed)), "it came too fast"));
     }
     let failures = || log.observations.iter().filter(|observation| observation.headline.is_some());
-    let has_fatal = failures().any(|observation| observation.standing == Standing::Current);
+    let has_fatal = failures().any(|observation| observation.aftermath == Aftermath::Current);
     if failure.was_stopped && !has_fatal {
         return Ok(());
     }

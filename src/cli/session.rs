@@ -13,7 +13,7 @@ use super::options::{self, FailOn, Options};
 use super::output::{self, Guard};
 use crate::diagnose;
 use crate::model::{Facts, Reading, Report, Severity, Skipped, Verdict};
-use crate::probe::system::host_name;
+use crate::read::host::system::host_name;
 use crate::report::{self, Style, Surroundings};
 use crate::rules::Catalogue;
 

@@ -7,13 +7,13 @@ use minijinja::{Environment, Error, Value};
 
 use super::functions::mistake;
 use super::scope::GAP;
-use crate::compat::command::{self, Install};
-use crate::compat::install::{Installation, index_to_keep};
-use crate::compat::machine::Machine;
-use crate::compat::version::{self, Request};
-use crate::compat::{cuda, release};
 use crate::model::Facts;
 use crate::model::facts::Gpu;
+use crate::resolve::command::{self, Install};
+use crate::resolve::install::{Installation, index_to_keep};
+use crate::resolve::machine::Machine;
+use crate::resolve::version::{self, Request};
+use crate::resolve::{cuda, release};
 
 pub fn register(environment: &mut Environment<'static>, facts: &Arc<Facts>) {
     let mut add = |name: &'static str, write: fn(&[Value], &Facts) -> Result<String, Error>| {

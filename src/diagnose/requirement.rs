@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 use pep440_rs::{Version, VersionSpecifiers};
 
-use crate::model::kinds::probe::Unmet;
+use crate::model::kinds::host::Unmet;
 use crate::model::{Evidence, Facts, Observation};
 use measure::{Key, Measure, Sample};
 

@@ -9,8 +9,8 @@ use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value};
 
 use super::functions;
 use super::matcher::Match;
-use crate::compat::command;
 use crate::model::Facts;
+use crate::resolve::command;
 use crate::rules::expression::{Form, with_numeric_ordering};
 use crate::rules::{Rule, RuleError, Tables, Trigger};
 

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use crate::model::Observation;
 use crate::model::diff::{Compared, Diff, Difference, Group};
-use crate::model::kinds::probe::{Differs, OddOnesOut};
+use crate::model::kinds::host::{Differs, OddOnesOut};
 pub use profile::Profile;
 use profile::Value;
 
@@ -59,7 +59,7 @@ pub fn compare(profiles: &[(&Path, Profile)], unfold: bool) -> Diff {
         if groups.len() < 2 || (is_many && fact == "python.minor_version") {
             continue;
         }
-        let (rank, label) = standing(fact, is_many, &groups);
+        let (rank, label) = aftermath(fact, is_many, &groups);
         let group = |(value, members): Alike| Group {
             value: value.to_string(),
             reports: members.into_iter().map(|at| reports[at].name.clone()).collect(),
@@ -123,7 +123,7 @@ fn grouped<'a>(profiles: &'a [(&Path, Profile)], missing: &'a Value) -> HashMap<
 }
 
 /// A fact's place among the important ones, if it is one, and its label.
-fn standing(fact: &str, is_many: bool, groups: &[Alike]) -> (Option<(u8, usize)>, String) {
+fn aftermath(fact: &str, is_many: bool, groups: &[Alike]) -> (Option<(u8, usize)>, String) {
     let place = |table: &[(&str, &'static str)]| {
         table.iter().enumerate().find_map(|(at, it)| (it.0 == fact).then_some((at, it.1)))
     };

@@ -13,7 +13,7 @@ pub mod size;
 pub use facts::{Fact, Facts};
 pub use finding::{Evidence, Finding, Fix, Location};
 pub use level::{Confidence, FixKind, Severity};
-pub use observation::{Force, Moment, Observation, Reading, Standing};
+pub use observation::{Aftermath, Force, Moment, Observation, Reading};
 pub use report::{Checked, Report, SCHEMA, Skipped, Verdict};
 
 /// The name and description of a fact or of an observation's field.

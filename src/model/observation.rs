@@ -14,7 +14,7 @@ pub struct Observation {
     pub location: Option<Location>,
     /// Set on a failure that deserves a finding even if no rule knows it: that finding's title.
     pub headline: Option<String>,
-    pub standing: Standing,
+    pub aftermath: Aftermath,
     /// Set on what a log shows.
     pub moment: Option<Moment>,
 }
@@ -50,7 +50,7 @@ pub enum Force {
 
 /// What became of the program after the thing that was observed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Standing {
+pub enum Aftermath {
     /// It ended the latest run, or describes how things are now.
     #[default]
     Current,
@@ -76,7 +76,7 @@ impl Observation {
             evidence: Vec::new(),
             location: None,
             headline: None,
-            standing: Standing::default(),
+            aftermath: Aftermath::default(),
             moment: None,
         }
     }

@@ -2,11 +2,11 @@
 
 use super::survey::{Survey, mismatch, problem};
 use super::toolchain;
-use crate::compat::version::{self, is_older};
-use crate::compat::{self, cuda};
 use crate::model::facts::{Nvcc, Package};
-use crate::model::kinds::compat::{BuildObstacle, ExtensionBuild};
+use crate::model::kinds::versions::{BuildObstacle, ExtensionBuild};
 use crate::model::{Fact, Facts, Observation};
+use crate::resolve::version::{self, is_older};
+use crate::resolve::{self, cuda};
 
 /// The first torch that needs each GCC: for C++20, for its own headers' test, and for C++14.
 const OLDEST_GCC: [(&str, &str); 3] = [("2.12", "10"), ("2.2", "9"), ("0", "5")];
@@ -40,7 +40,7 @@ pub fn plan(target: &str, facts: &Facts) -> (Survey, Observation) {
     };
     // An extension for a torch that cannot run here is of no use.
     let about_torch = |seen: &Observation| seen.text("package") == Some("torch") && seen.kind.name != "gpu-unused";
-    survey.reading.observations.extend(compat::observe(facts).into_iter().filter(about_torch));
+    survey.reading.observations.extend(resolve::observe(facts).into_iter().filter(about_torch));
     (survey, Observation::new(build))
 }
 

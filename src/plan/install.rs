@@ -2,13 +2,13 @@
 
 use anyhow::{Result, bail};
 
-use crate::compat::choose::{Miss, Refusal, Wanted};
-use crate::compat::install::Installation;
-use crate::compat::machine::Machine;
-use crate::compat::release;
-use crate::compat::version::Request;
-use crate::model::kinds::compat::{GpuArchitecture, InstallPlan, NoFit};
+use crate::model::kinds::versions::{GpuArchitecture, InstallPlan, NoFit};
 use crate::model::{Evidence, Facts, Observation};
+use crate::resolve::choose::{Miss, Refusal, Wanted};
+use crate::resolve::install::Installation;
+use crate::resolve::machine::Machine;
+use crate::resolve::release;
+use crate::resolve::version::Request;
 
 /// A framework, and the requests for it and its companions.
 pub type Group = (&'static str, Vec<Request>);

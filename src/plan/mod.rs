@@ -1,8 +1,7 @@
-//! Works out installs and builds, and reads a project's requirements. The rules put the results into words.
+//! Works out installs and builds. The rules put the results into words.
 
 pub mod extension;
 pub mod install;
-pub mod manifest;
 mod survey;
 pub mod tensorflow;
 mod toolchain;

@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 
-use crate::compat::version::{Version, release};
-use crate::model::kinds::compat::BuildObstacle;
+use crate::model::kinds::versions::BuildObstacle;
 use crate::model::plan::{Need, Status};
 use crate::model::{Evidence, Fact, Observation, Reading, Skipped};
+use crate::resolve::version::{Version, release};
 
 pub struct Survey {
     pub project: String,

@@ -4,12 +4,12 @@ use anyhow::{Context, Result, bail};
 
 use super::survey::{Span, Survey, mismatch, problem};
 use super::toolchain;
-use crate::compat::table::{Row, TENSORFLOW_SOURCE};
-use crate::compat::version::{self, Request, Version, is_older};
-use crate::compat::{cuda, release};
 use crate::model::facts::{Compiler, Nvcc, Os};
-use crate::model::kinds::compat::{BuildObstacle, TensorflowBuild};
+use crate::model::kinds::versions::{BuildObstacle, TensorflowBuild};
 use crate::model::{Facts, Observation};
+use crate::resolve::table::{Row, TENSORFLOW_SOURCE};
+use crate::resolve::version::{self, Request, Version, is_older};
+use crate::resolve::{cuda, release};
 
 /// What the compiler can be told to use, of what `system.cpu_features` lists, with its name for each.
 const INSTRUCTIONS: [(&str, &str); 6] = [

@@ -1,11 +1,11 @@
 //! The needs that every build with nvcc shares.
 
 use super::survey::{Survey, mismatch, problem};
-use crate::compat::cuda;
-use crate::compat::version::{self, is_older};
 use crate::model::facts::{Compiler, Nvcc, Vendor};
-use crate::model::kinds::compat::BuildObstacle;
+use crate::model::kinds::versions::BuildObstacle;
 use crate::model::{Fact, Facts, size};
+use crate::resolve::cuda;
+use crate::resolve::version::{self, is_older};
 
 const GIGABYTE: u64 = 1_000_000_000;
 

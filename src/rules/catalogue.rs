@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::rule::{Example, Rule, RuleError};
 use super::table::Table;
 use super::{links, parse, validate};
-use crate::os::config_text;
+use crate::system::config_text;
 
 const RULES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.bin"));
 const EXAMPLES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/examples.bin"));

@@ -12,13 +12,11 @@ const LAYERS: &[&str] = &[
     "diff",
     "diagnose",
     "rules",
-    "compat",
-    "log",
-    "probe",
-    "imports",
-    "preflight",
+    "read/manifests",
+    "resolve",
+    "read",
     "python",
-    "os",
+    "system",
     "secrets",
     "model",
 ];
@@ -28,6 +26,9 @@ fn each_part_uses_only_those_below_it() {
     let path = regex::Regex::new(r"\bcrate::(?:(\w+)|\{([^;]*);)").unwrap();
     for (level, layer) in LAYERS.iter().enumerate() {
         for entry in ignore::Walk::new(repository("src").join(layer)).map(Result::unwrap) {
+            if *layer == "read" && entry.path().components().any(|part| part.as_os_str() == "manifests") {
+                continue;
+            }
             let source = fs::read_to_string(entry.path()).unwrap_or_default();
             for found in path.captures_iter(&source) {
                 let mut named = found.extract::<1>().1[0].split(['{', '}', ',', ':']).map(str::trim);

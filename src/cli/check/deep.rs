@@ -6,13 +6,13 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use crate::cli::Session;
-use crate::log::Reader;
+use crate::model::kinds::host::Exit;
 use crate::model::kinds::imports::Trial;
-use crate::model::kinds::probe::Exit;
-use crate::model::{Checked, Evidence, Facts, Observation, Reading, Skipped, Standing};
-use crate::os::child::{self, Failure};
-use crate::os::progress::Progress;
-use crate::os::status;
+use crate::model::{Aftermath, Checked, Evidence, Facts, Observation, Reading, Skipped};
+use crate::read::log::Reader;
+use crate::system::child::{self, Failure};
+use crate::system::progress::Progress;
+use crate::system::status;
 
 const SCRIPT: &str = include_str!("deep.py");
 /// A first import from a network disk takes a minute, which is no hang.
@@ -108,7 +108,7 @@ impl<'a> Attempt<'a> {
             _ => return reading,
         };
         reading.observations = reader.read(&source, &self.stderr[..]).observations;
-        let is_fatal = |seen: &&mut Observation| seen.headline.is_some() && seen.standing == Standing::Current;
+        let is_fatal = |seen: &&mut Observation| seen.headline.is_some() && seen.aftermath == Aftermath::Current;
         let mut is_told = false;
         for seen in reading.observations.iter_mut().filter(is_fatal) {
             seen.evidence.push(Evidence::new(&source, format!("while {step}")));

@@ -10,8 +10,9 @@ use crate::cli::Session;
 use crate::diagnose;
 use crate::model::facts::Os;
 use crate::model::{Facts, Observation, Reading};
-use crate::preflight::{self, Settings, Unpicklable};
 use crate::python::source;
+use crate::read::code::{Settings, Unpicklable};
+use crate::read::data;
 use crate::rules::Table;
 
 const KNOWN_KINDS: &str = "Python scripts, notebooks, YOLO and COCO datasets, model folders and weights, \
@@ -35,7 +36,7 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, session: &Session) -> Result<Re
         unpicklable: unpicklable(catalogue.table("unpicklable")?),
     };
     let is_silenced = |observation: &Observation, ids: &[String]| is_silenced(observation, ids, facts, session);
-    let (mut reading, unknown) = preflight::examine(paths, &settings, &is_silenced)?;
+    let (mut reading, unknown) = data::examine(paths, &settings, &is_silenced)?;
     reading.unreadable.extend(unknown.iter().filter(|path| !holds_manifests(path)).map(|path| {
         if path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0) {
             return format!("{} is empty; save or copy it again", path.display());

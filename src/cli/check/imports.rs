@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use crate::cli::Session;
-use crate::imports::knowledge::{Change, Entry, FirstWheel, Gate, Guard, Index, Knowledge, Library};
-use crate::imports::{self, Request, Script};
 use crate::model::facts::Os;
 use crate::model::{Facts, Reading};
 use crate::python::source::{Source, silenced_ids, walk};
+use crate::read::imports::knowledge::{Change, Entry, FirstWheel, Gate, Guard, Index, Knowledge, Library};
+use crate::read::imports::{self, Request, Script};
 use crate::rules::{Catalogue, Row, Table};
 
 pub fn examine(paths: &[PathBuf], facts: &Facts, session: &Session) -> Result<Reading> {

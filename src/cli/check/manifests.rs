@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::model::{Facts, Reading};
-use crate::plan::manifest::{self, Kind};
+use crate::read::manifests::{self, Kind};
 
 pub fn examine(paths: &[PathBuf], facts: &Facts) -> Reading {
     let mut reading = Reading::default();
-    for (path, kind) in paths.iter().flat_map(|path| manifest::find(path)) {
-        match manifest::examine(&path, kind, facts) {
+    for (path, kind) in paths.iter().flat_map(|path| manifests::find(path)) {
+        match manifests::examine(&path, kind, facts) {
             Ok(mut one) => {
                 // A file that another includes is met twice.
                 one.observations.retain(|new| {

@@ -11,9 +11,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use super::{Session, host};
-use crate::compat;
 use crate::diagnose::requirement::{self, Requirement};
 use crate::model::Verdict;
+use crate::resolve;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,7 +43,7 @@ pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
     let requirements = requirements(args, session)?;
     let (facts, mut reading) = host::examine(session)?;
     reading.observations.extend(requirement::observe(&requirements, &facts));
-    reading.observations.extend(compat::observe(&facts));
+    reading.observations.extend(resolve::observe(&facts));
     let (missing, paths): (Vec<_>, Vec<_>) =
         args.paths.iter().cloned().partition(|path| path.try_exists().is_ok_and(|exists| !exists));
     reading.unreadable.extend(missing.iter().map(|path| format!("there is no {}; check the path", path.display())));

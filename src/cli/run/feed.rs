@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::tails::Tails;
-use crate::os::text::Encoding;
+use crate::system::text::Encoding;
 
 /// How far the analysis may lag.
 const MOST_BYTES: usize = 4 << 20;

@@ -15,7 +15,7 @@ use super::relay::Relay;
 use super::signals::Signals;
 use super::{Ending, Stop};
 use crate::cli::session::Stream;
-use crate::os::status::signal_name;
+use crate::system::status::signal_name;
 
 pub struct Job {
     command: Option<Command>,

@@ -18,7 +18,7 @@ use super::feed::Tap;
 use super::relay::Relay;
 use super::{Ending, Stop};
 use crate::cli::session::Stream;
-use crate::os::search;
+use crate::system::search;
 
 /// How much of the console's last text marks where the job's output starts.
 const LANDMARK: usize = 200;

@@ -1,7 +1,7 @@
 //! A finding in the making, with what has been folded into it.
 
 use crate::diagnose::Judged;
-use crate::model::{Evidence, Finding, Force, Location, Moment, Severity, Standing};
+use crate::model::{Aftermath, Evidence, Finding, Force, Location, Moment, Severity};
 use crate::rules::Role;
 
 /// How many lines before a failure another can be, and still be taken for what led up to it.
@@ -10,7 +10,7 @@ const MOST_EVIDENCE: usize = 5;
 
 pub struct Entry<'a> {
     pub judged: Judged<'a>,
-    pub standing: Standing,
+    pub aftermath: Aftermath,
     pub evidence: Vec<Evidence>,
     /// The decisive lines of the folded entries.
     pub companions: Vec<Evidence>,
@@ -25,7 +25,7 @@ impl<'a> Entry<'a> {
         // Other rules that fire on the same error in a log are other views of it, not its consequences.
         judged.folded.retain(|_| observation.moment.is_none());
         let (evidence, location) = (observation.evidence.clone(), observation.location.clone());
-        Self { judged, standing: observation.standing, evidence, companions: Vec::new(), symptom: None, location }
+        Self { judged, aftermath: observation.aftermath, evidence, companions: Vec::new(), symptom: None, location }
     }
 
     pub fn moment(&self) -> Option<Moment> {
@@ -45,7 +45,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn severity(&self) -> Severity {
-        if self.standing == Standing::Current && !self.is_guess() {
+        if self.aftermath == Aftermath::Current && !self.is_guess() {
             self.judged.severity()
         } else {
             self.judged.severity().min(Severity::Warning)
@@ -83,7 +83,7 @@ impl<'a> Entry<'a> {
     pub fn leads_up_to(&self, other: &Self) -> bool {
         let gap =
             self.moment().zip(other.moment()).and_then(|(one, other)| other.first_line.checked_sub(one.last_line));
-        self.is_beside(other) && gap.is_some_and(|gap| gap <= LEAD_IN_LINES) && self.standing != Standing::Superseded
+        self.is_beside(other) && gap.is_some_and(|gap| gap <= LEAD_IN_LINES) && self.aftermath != Aftermath::Superseded
     }
 
     pub fn rank(&self) -> Option<u32> {

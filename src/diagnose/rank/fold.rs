@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::entry::{Entry, is_like};
 use crate::diagnose::Judged;
-use crate::model::{Force, Severity, Standing};
+use crate::model::{Aftermath, Force, Severity};
 use crate::rules::Role;
 
 /// How many findings a log may give besides those that rules call errors.
@@ -68,7 +68,7 @@ pub fn without_repeats(entries: Vec<Entry>) -> Vec<Entry> {
             kept.push(entry);
             continue;
         };
-        if entry.standing != first.standing {
+        if entry.aftermath != first.aftermath {
             continue;
         }
         let is_echo = entry.force() != first.force();
@@ -113,7 +113,7 @@ pub fn consequences(entries: &mut Vec<Entry>) {
     let is_part = |other: &mut Entry| match other.moment() {
         None => other.role() == Some(Role::Symptom) && !first.is_symptom(),
         Some(_) if other.is_symptom() => {
-            (other.standing == Standing::Superseded) == (first.standing == Standing::Superseded)
+            (other.aftermath == Aftermath::Superseded) == (first.aftermath == Aftermath::Superseded)
         }
         Some(moment) => {
             let is_elsewhere = other.rank() != first.rank();
@@ -122,7 +122,7 @@ pub fn consequences(entries: &mut Vec<Entry>) {
             other.role() != Some(Role::Cause)
                 && other.is_beside(&first)
                 && !is_own_story
-                && (other.standing == first.standing && moment.force != Force::Mention
+                && (other.aftermath == first.aftermath && moment.force != Force::Mention
                     || other.leads_up_to(&first)
                     || first.leads_up_to(other))
                 && (other.role().is_none() || other.is_failure())
@@ -162,7 +162,7 @@ pub fn drop_asides(entries: &mut Vec<Entry>) {
         let is_past = !entry.is_failure()
             && (entry.role().is_none() || entry.is_symptom() || entry.severity() == Severity::Info)
             && has_failure;
-        if entry.is_guess() || is_past || entry.standing == Standing::Superseded {
+        if entry.is_guess() || is_past || entry.aftermath == Aftermath::Superseded {
             return false;
         }
         asides += 1;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::entry::Entry;
-use crate::model::{Force, Severity, Standing};
+use crate::model::{Aftermath, Force, Severity};
 use crate::rules::Role;
 
 /// What stopped the program comes before what it merely said, and symptoms come last.
@@ -40,7 +40,7 @@ impl Tier {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Precedence {
     severity: Reverse<Severity>,
-    standing: Standing,
+    aftermath: Aftermath,
     tier: Tier,
     is_passing_mention: bool,
     place: Place,
@@ -57,7 +57,7 @@ struct Place {
 
 impl Precedence {
     fn of(entry: &Entry, by_clock: bool) -> Self {
-        let is_past = entry.standing != Standing::Current;
+        let is_past = entry.aftermath != Aftermath::Current;
         let place = entry.moment().map(|moment| Place {
             time: moment.time.filter(|_| by_clock),
             log: moment.log,
@@ -67,7 +67,7 @@ impl Precedence {
         });
         Self {
             severity: Reverse(entry.severity()),
-            standing: if entry.is_failure() || place.is_none() { entry.standing } else { Standing::Handled },
+            aftermath: if entry.is_failure() || place.is_none() { entry.aftermath } else { Aftermath::Handled },
             tier: Tier::of(entry),
             is_passing_mention: is_past && entry.force() == Force::Mention,
             place: place.unwrap_or_default(),
@@ -115,7 +115,7 @@ pub fn promote_lead_in(entries: &mut [Entry]) {
             || (says_more && other.leads_up_to(first))
     };
     if let Some(at) = entries.iter().skip(1).position(is_better) {
-        entries[at + 1].standing = Standing::Current;
+        entries[at + 1].aftermath = Aftermath::Current;
         entries[..at + 2].rotate_right(1);
         entries[..2].sort_by_key(|entry| Reverse(entry.severity()));
     }

@@ -1,8 +1,8 @@
 //! The keys of requirements, and the facts that each speaks of.
 
-use crate::compat::cuda;
 use crate::model::facts::Gpu;
 use crate::model::{Fact, Facts, size};
+use crate::resolve::cuda;
 
 const GIB: u64 = 1 << 30;
 

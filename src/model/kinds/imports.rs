@@ -4,7 +4,7 @@ use serde::Serialize;
 
 /// A distribution or conda package that has a part in a failure.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Party {
+pub struct InstalledPackage {
     pub name: String,
     pub version: String,
     /// The name and the version, for a sentence.
@@ -15,7 +15,7 @@ pub struct Party {
     pub conda: bool,
 }
 
-impl Party {
+impl InstalledPackage {
     pub fn new(name: &str, version: &str, conda: bool) -> Self {
         let (label, pin) = (format!("{name} {version}"), format!("{name}=={version}"));
         Self { name: name.to_owned(), version: version.to_owned(), label, pin, conda }
@@ -43,13 +43,13 @@ kinds! {
         /// It and the others that are missing with it.
         modules: Vec<String>,
         /// Whose code imports it: `name`, `version`, `label`, `pin`, `conda`. None for the user's own and Python's.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
         /// What to install for `modules`, within the versions that `package` asks for. Empty if that is not known.
         requirements: Vec<String>,
         /// Whether `package` declares that it needs it.
         declared: bool,
         /// The distribution that should provide it, if that is installed all the same.
-        provider: Option<Party>,
+        provider: Option<InstalledPackage>,
         /// The folder that `provider` was installed from, if it is an editable install.
         source: Option<String>,
     }
@@ -65,9 +65,9 @@ kinds! {
         /// `name`, `attribute` or `module`: how the code asks for it.
         form: &'static str,
         /// Whose code asks. None for the user's own.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
         /// Whose module it is. None for the user's own and Python's.
-        provider: Option<Party>,
+        provider: Option<InstalledPackage>,
         /// Whether the module is part of Python.
         standard: bool,
         /// `removed` or `added`, if the name's history is known.
@@ -127,7 +127,7 @@ kinds! {
         /// The Python that its name gives, such as `3.10`, or else its whole tag.
         built_for: String,
         /// Whose file it is.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
         /// How its folder is on the path: `site`, `script`, `PYTHONPATH`, `user-site` or `pth`.
         via: &'static str,
         /// That folder.
@@ -143,9 +143,9 @@ kinds! {
         /// The compiled file.
         file: String,
         /// Whose file it is.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
         /// The installed NumPy.
-        provider: Option<Party>,
+        provider: Option<InstalledPackage>,
         /// The versions of NumPy that would work.
         agreement: Agreement,
     }
@@ -157,9 +157,9 @@ kinds! {
         /// The generated file.
         file: String,
         /// Whose file it is. None for the user's own.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
         /// The installed protobuf.
-        provider: Option<Party>,
+        provider: Option<InstalledPackage>,
         /// The versions of protobuf that would work.
         agreement: Agreement,
     }
@@ -171,11 +171,11 @@ kinds! {
         /// The module that checks.
         module: String,
         /// Whose module it is.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
         /// The distribution that it checks.
         dependency: String,
         /// That distribution, if it is installed.
-        provider: Option<Party>,
+        provider: Option<InstalledPackage>,
         /// The versions that it accepts.
         range: String,
         /// Those versions, set against the other dependants.
@@ -185,9 +185,9 @@ kinds! {
     /// A requirement that the installed version breaks, between two packages that are imported.
     "violated-pin" => ViolatedPin {
         /// Whose requirement it is.
-        package: Party,
+        package: InstalledPackage,
         /// What is installed.
-        provider: Party,
+        provider: InstalledPackage,
         /// The versions that it asks for.
         range: String,
         /// Those versions, set against the other dependants.
@@ -205,7 +205,7 @@ kinds! {
         /// The file that needs it.
         file: String,
         /// Whose compiled module is being loaded.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
         /// The requirements of `package` that are absent or in another version.
         unmet: Vec<String>,
         /// An installed library of the same name and another version.
@@ -225,13 +225,13 @@ kinds! {
         /// The file that needs it.
         file: String,
         /// Whose compiled module is being loaded.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
         /// The library that wins the search, if it is clear which one should define the symbol.
         library: Option<String>,
         /// Why it wins: `RPATH`, `LD_LIBRARY_PATH`, `RUNPATH`, `ld.so.cache`, `LD_PRELOAD`, `system`, `folder`, `package` or `path`.
         via: Option<&'static str>,
         /// Whose library it is.
-        provider: Option<Party>,
+        provider: Option<InstalledPackage>,
         /// A copy that has the symbol, and loses.
         loser: Option<String>,
         /// Whether it wins only because an earlier import loads it.
@@ -253,7 +253,7 @@ kinds! {
         /// Whether it is cut short.
         truncated: bool,
         /// Whose file it is.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
     }
 
     /// A library for another processor, or for a newer macOS.
@@ -269,7 +269,7 @@ kinds! {
         /// What is here.
         found: String,
         /// Whose file it is.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
     }
 
     /// Code that locks a mutex in a way that the installed Visual C++ runtime is too old for.
@@ -277,7 +277,7 @@ kinds! {
         /// The file that was built with newer tools.
         file: String,
         /// Whose file it is.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
         /// The `msvcp140.dll` that it gets.
         runtime: String,
         /// That file's version.
@@ -289,11 +289,11 @@ kinds! {
         /// One runtime.
         file: String,
         /// Whose it is.
-        package: Option<Party>,
+        package: Option<InstalledPackage>,
         /// The other.
         other: String,
         /// Whose that is.
-        provider: Option<Party>,
+        provider: Option<InstalledPackage>,
     }
 
     /// Files that a distribution's RECORD lists, and that are gone.
@@ -303,7 +303,7 @@ kinds! {
         /// One of them.
         file: String,
         /// Whose they are.
-        package: Party,
+        package: InstalledPackage,
     }
 
     /// Two distributions that install different files at one path.
@@ -313,9 +313,9 @@ kinds! {
         /// The largest such file.
         file: String,
         /// The distribution whose copy is lost.
-        package: Party,
+        package: InstalledPackage,
         /// The one whose copy is on disk.
-        provider: Party,
+        provider: InstalledPackage,
         /// The distributions that require `package`.
         needed_by: Vec<String>,
     }
@@ -325,7 +325,7 @@ kinds! {
         /// The folder.
         folder: String,
         /// The distribution in use of that name.
-        package: Party,
+        package: InstalledPackage,
         /// `unreadable`, or `duplicate` for one that an earlier version left.
         damage: &'static str,
     }

@@ -37,11 +37,11 @@ macro_rules! kinds {
     };
 }
 
-pub mod compat;
+pub mod files;
+pub mod host;
 pub mod imports;
 pub mod log;
-pub mod preflight;
-pub mod probe;
+pub mod versions;
 
 #[derive(Debug)]
 pub struct Kind {
@@ -57,7 +57,7 @@ pub trait Seen: Serialize {
 
 impl Kind {
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        [log::KINDS, probe::KINDS, compat::KINDS, imports::KINDS, preflight::KINDS].into_iter().flatten().copied()
+        [log::KINDS, host::KINDS, versions::KINDS, imports::KINDS, files::KINDS].into_iter().flatten().copied()
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {

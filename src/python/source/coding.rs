@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::os::text::{Encoding, with_newlines};
+use crate::system::text::{Encoding, with_newlines};
 
 /// Python's codecs that the decoder lacks, and one that a package adds. Their ASCII part is read.
 const OTHER_CODECS: &str = r"^(?:(?:cp|ibm)?\d{3,4}|mbcs|ansi|oem|mac.*|iso.*|latin.*|l\d+|euc.*|(?:shift|s).?jis.*|koi8.*|big5.*|johab|uhc|hz.*|tis.*|kz.*|pt.*|hp.*|palmos|utf.?7|.*unicode.escape|future.fstrings)$";

@@ -15,8 +15,8 @@ use ruff_python_parser::Mode;
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use crate::model::Location;
-use crate::model::kinds::preflight;
-use crate::os::text;
+use crate::model::kinds::files;
+use crate::system::text;
 use parse::parse;
 
 /// The most bytes of Python that one file may hold.
@@ -147,7 +147,7 @@ impl Source {
     }
 
     /// An error as the rules see it. None if it is mldoctor's limit, and not Python's.
-    pub fn refusal(&self, error: &SyntaxError) -> Option<preflight::SyntaxError> {
+    pub fn refusal(&self, error: &SyntaxError) -> Option<files::SyntaxError> {
         let (problem, needs_python) = match &error.problem {
             Problem::Invalid => ("invalid", None),
             Problem::Encoding => ("encoding", None),
@@ -157,7 +157,7 @@ impl Source {
             Problem::BeyondLimits => return None,
         };
         let (message, in_notebook) = (error.message.clone(), self.is_notebook);
-        Some(preflight::SyntaxError { message, in_notebook, problem, needs_python, only_if_run: false })
+        Some(files::SyntaxError { message, in_notebook, problem, needs_python, only_if_run: false })
     }
 
     pub fn statements(&self) -> &[Stmt] {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::os::search::file_name;
-use crate::os::small_text;
+use crate::system::search::file_name;
+use crate::system::small_text;
 
 #[derive(Debug, Default)]
 pub struct Walk {

@@ -1,0 +1,89 @@
+//! The project's files, each read at most once however many scripts import it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+
+use regex::Regex;
+
+use super::Settings;
+use crate::python::source::{self, Source};
+use crate::read::files::shown;
+
+/// Code with none of these neither starts workers nor hands a function to TensorFlow by itself.
+static TELLING_WORDS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let workers = r"DataLoader|num_workers|num_proc\b|ProcessPool|process_map|\b(?:Pool|Process|Parallel|spawn)\(";
+    let tensorflow = r"py_func|numpy_function|num_parallel_calls|tf\.(?:data|function)";
+    Regex::new(&format!("(?-u){workers}|{tensorflow}")).ok()
+});
+
+pub fn is_telling(code: &str) -> bool {
+    TELLING_WORDS.as_ref().is_none_or(|words| words.is_match(code))
+}
+
+pub struct File {
+    /// Absolute.
+    pub path: PathBuf,
+    /// As reports show it.
+    pub name: String,
+    pub source: Source,
+    pub is_telling: bool,
+}
+
+impl File {
+    pub fn new(path: PathBuf, source: Source) -> Self {
+        Self { name: shown(&path), is_telling: is_telling(&source.text), path, source }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+}
+
+#[derive(Default)]
+struct Entry {
+    is_file: OnceLock<bool>,
+    is_folder: OnceLock<bool>,
+    is_telling: OnceLock<bool>,
+    file: OnceLock<Option<&'static File>>,
+}
+
+pub struct Project<'s> {
+    pub settings: &'s Settings,
+    entries: Mutex<HashMap<PathBuf, Arc<Entry>>>,
+}
+
+impl<'s> Project<'s> {
+    pub fn new(settings: &'s Settings) -> Self {
+        Self { settings, entries: Mutex::default() }
+    }
+
+    fn entry(&self, path: &Path) -> Arc<Entry> {
+        let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(entries.entry(path.to_owned()).or_default())
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        *self.entry(path).is_file.get_or_init(|| path.is_file())
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        *self.entry(path).is_folder.get_or_init(|| path.is_dir())
+    }
+
+    pub fn is_package(&self, folder: &Path) -> bool {
+        self.is_file(&folder.join("__init__.py"))
+    }
+
+    pub fn is_telling(&self, path: &Path) -> bool {
+        let read = || crate::system::text::read(path, source::CODE_LIMIT).is_ok_and(|text| is_telling(&text));
+        *self.entry(path).is_telling.get_or_init(read)
+    }
+
+    /// Values borrow from imported modules' trees on every thread, so those stay until the process ends.
+    pub fn module(&self, path: &Path) -> Option<&'static File> {
+        let read =
+            || Some(&*Box::leak(Box::new(File::new(path.to_owned(), Source::read(path, self.settings.python).ok()?))));
+        *self.entry(path).file.get_or_init(read)
+    }
+}

@@ -1,0 +1,35 @@
+//! What the check of code is told of the machine and of the rules' tables.
+
+use std::collections::HashMap;
+
+use crate::model::Observation;
+use crate::model::facts::Os;
+
+/// A row of the table of objects that pickle refuses.
+#[derive(Clone)]
+pub struct Unpicklable {
+    pub type_name: String,
+    pub what: String,
+    pub kind: String,
+    pub distribution: Option<String>,
+    pub fixed_in: Option<String>,
+    pub pickled_by: Vec<String>,
+}
+
+pub struct Settings {
+    pub os: Os,
+    pub python: Option<crate::python::source::Release>,
+    /// The default start method there.
+    pub start_method: String,
+    /// By the full name of the call that makes each.
+    pub unpicklable: HashMap<String, Unpicklable>,
+}
+
+impl Settings {
+    pub(super) fn start_method(&self, os: Os) -> &str {
+        if os == self.os { &self.start_method } else { "spawn" }
+    }
+}
+
+/// Whether a comment that names these rule ids silences an observation. An empty id stands for all.
+pub type Silencer<'a> = &'a (dyn Fn(&Observation, &[String]) -> bool + Sync);

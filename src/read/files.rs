@@ -1,0 +1,73 @@
+//! What the readers of code and of data share: paths as reports show them, counts and progress.
+
+use std::fmt::Display;
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::model::{Location, Reading};
+use crate::system::progress::Progress;
+
+pub static WORKING_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+
+/// Starts a meter for some work and its amount.
+pub type Meters<'a> = &'a (dyn Fn(&'static str, u64) -> Meter<'a> + Sync);
+
+/// Shows how far one piece of work has come.
+pub struct Meter<'a> {
+    pub progress: &'a Progress,
+    pub what: &'static str,
+    pub total: u64,
+    pub done: AtomicU64,
+}
+
+impl Meter<'_> {
+    pub fn advance(&self, amount: u64) {
+        let before = self.done.fetch_add(amount, Ordering::Relaxed);
+        let percent = |done: u64| (done.saturating_mul(100) / self.total.max(1)).min(100);
+        if before == 0 || percent(before) != percent(before + amount) {
+            self.progress.set(format!("checking {}: {}%", self.what, percent(before + amount)));
+        }
+    }
+}
+
+/// Absolute, and without `.` and `..`. Links are kept, as labels lie beside a link to the images.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in WORKING_FOLDER.join(path).components() {
+        match part {
+            Component::ParentDir if !tidy.is_symlink() => _ = tidy.pop(),
+            Component::CurDir => {}
+            part => tidy.push(part),
+        }
+    }
+    tidy
+}
+
+/// A path as reports show it: from the working folder if it is inside, and with forward slashes.
+pub fn shown(path: &Path) -> String {
+    let path = tidy(path);
+    let text = path.strip_prefix(&*WORKING_FOLDER).unwrap_or(&path).to_string_lossy();
+    if text.is_empty() { ".".to_owned() } else { text.replace(std::path::MAIN_SEPARATOR, "/") }
+}
+
+pub fn has_extension(path: &Path, extensions: &str) -> bool {
+    path.extension().is_some_and(|found| extensions.split(' ').any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+pub fn in_file(path: &Path) -> Location {
+    Location { file: Some(shown(path)), ..Location::default() }
+}
+
+pub fn unreadable(path: &Path, why: impl Display) -> Reading {
+    Reading { unreadable: vec![format!("cannot read {}: {why}", shown(path))], ..Reading::default() }
+}
+
+/// Such as "1 file" or "3 classes".
+pub fn count(number: u64, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{number} {stem}ies"),
+        None => format!("{number} {noun}{}", if noun.ends_with(['s', 'x']) { "es" } else { "s" }),
+    }
+}

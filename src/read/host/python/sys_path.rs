@@ -1,0 +1,72 @@
+//! `sys.path` as the `site` module would build it, with `.pth` files read as text.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::system::{search, small_text};
+
+#[derive(Default)]
+pub struct SysPath {
+    pub entries: Vec<String>,
+    pub site_packages: Vec<String>,
+}
+
+impl SysPath {
+    pub fn build(pythonpath: &[PathBuf], standard: &[String], sites: &[String]) -> Self {
+        let mut path = Self::default();
+        for entry in pythonpath.iter().map(PathBuf::as_path).chain(standard.iter().map(Path::new)) {
+            path.add(entry);
+        }
+        for site in sites {
+            path.add_site(Path::new(site));
+        }
+        path
+    }
+
+    fn add(&mut self, entry: &Path) {
+        let entry = tidy(entry);
+        if !self.entries.contains(&entry) {
+            self.entries.push(entry);
+        }
+    }
+
+    fn add_site(&mut self, site: &Path) {
+        if !site.is_dir() || self.site_packages.contains(&tidy(site)) {
+            return;
+        }
+        self.add(site);
+        // On Windows the environment's own folder is a site too, though nothing is installed there.
+        if !site.join("Lib").is_dir() || !cfg!(windows) {
+            self.site_packages.push(tidy(site));
+        }
+        let files = search::entries(site, |name| name.ends_with(".pth") && !name.starts_with('.'));
+        for text in files.iter().filter_map(small_text::read) {
+            for line in text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+                if line.starts_with("import ") || line.starts_with("import\t") {
+                    added_sites(line).for_each(|other| self.add_site(Path::new(&other)));
+                } else if site.join(line).exists() {
+                    self.add(&site.join(line));
+                }
+            }
+        }
+    }
+}
+
+/// The literal arguments of `site.addsitedir`, which is how one environment is layered over another.
+fn added_sites(code: &str) -> impl Iterator<Item = String> {
+    code.split("addsitedir(").skip(1).filter_map(|call| {
+        let literal = call.trim_start_matches('r').strip_prefix(['"', '\''])?.split(['"', '\'']).next()?;
+        Some(literal.replace(r"\\", r"\"))
+    })
+}
+
+/// As `os.path.abspath`.
+fn tidy(path: &Path) -> String {
+    let mut tidied = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or(path.to_owned()).components() {
+        match part {
+            Component::ParentDir => drop(tidied.pop()),
+            part => tidied.push(part),
+        }
+    }
+    tidied.display().to_string()
+}

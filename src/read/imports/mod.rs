@@ -1,0 +1,126 @@
+//! Whether an import would succeed: Python's resolution and the dynamic loader's, replayed on the files.
+//!
+//! `scan` reduces each module to the steps that it is sure to take, `walk` takes them in Python's order
+//! and hands compiled files to `native`, `doubts` looks for reasons why a failure might not happen, and
+//! `describe` turns what is left into observations. `search` has each program's module path.
+
+mod describe;
+mod dynamic;
+mod environment;
+mod failure;
+mod hooks;
+mod integrity;
+pub mod knowledge;
+mod linker;
+mod modules;
+mod names;
+mod patches;
+mod pins;
+mod programs;
+mod scan;
+mod search;
+mod tally;
+mod walk;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::model::{Checked, Facts, Reading, Skipped};
+use environment::Environment;
+use hooks::Hooks;
+use knowledge::Knowledge;
+use modules::{Module, Modules, top_of};
+pub use programs::Script;
+use scan::Place;
+use search::ProjectNames;
+use tally::Tally;
+use walk::{Compiled, Walk};
+
+/// The walk recurses through every import of a chain, and every `try` around each.
+const STACK: usize = 256 << 20;
+
+pub struct Request<'a> {
+    pub facts: &'a Facts,
+    pub knowledge: &'a Knowledge<'a>,
+    /// The environment variables that a program would start with.
+    pub variables: &'a BTreeMap<String, String>,
+    pub working_folder: &'a Path,
+    /// With none, the installed ML packages are followed.
+    pub scripts: &'a [Script],
+    /// The files whose syntax is judged elsewhere, as the user named them or their folder.
+    pub given: &'a [std::path::PathBuf],
+}
+
+pub fn examine(request: &Request) -> Reading {
+    let skipped = |why: String| Reading { skipped: vec![Skipped::new("imports", why)], ..Reading::default() };
+    let Some(mut environment) = Environment::new(request.facts, request.knowledge, request.variables) else {
+        return skipped("there is no working Python to judge them by".into());
+    };
+    environment.scripts = request.scripts.iter().map(|script| script.source.text.as_str()).collect();
+    std::thread::scope(|scope| {
+        let walker =
+            std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || follow(&environment, request));
+        let damage = integrity::observe(&environment);
+        match walker.map(|walker| walker.join()) {
+            Ok(Ok((tally, reading))) => Reading { observations: tally.conclude(&environment, damage), ..reading },
+            Ok(Err(panic)) => std::panic::resume_unwind(panic),
+            Err(error) => skipped(format!("no thread could be started: {error}")),
+        }
+    })
+}
+
+fn follow(environment: &Environment, request: &Request) -> (Tally, Reading) {
+    let programs = match request.scripts {
+        [] => programs::of_installed(environment, request.working_folder),
+        scripts => programs::of_scripts(environment, scripts, request.working_folder),
+    };
+    let (mut tally, mut reading) = (Tally::default(), Reading::default());
+    if programs.is_empty() {
+        return (tally, reading);
+    }
+    let hooks = Hooks::read(environment);
+    let shipped = |name: &str| environment.shipped(name);
+    let mut compiled = Compiled::new(linker::loader(environment.os, environment.process(&shipped)));
+    let project = ProjectNames::new(programs.iter().map(|program| program.root.clone()).collect());
+
+    let early = start_up(&Modules::new(environment, &hooks, &HashSet::new()), &mut compiled, &project);
+    let modules = Modules::new(environment, &hooks, &early);
+    rayon::in_place_scope(|scope| {
+        let mut walk = Walk::new(&modules, scope, &mut compiled, &project);
+        for program in &programs {
+            if program.is_only_a_module() && walk.reached.contains_key(&program.start.script) {
+                continue;
+            }
+            let file = program.script.map(|_| program.start.script.as_path());
+            let main = main_module(&modules, &program.code, file, &program.package);
+            let failures = walk.run_program(program, &main);
+            tally.add(&modules, &walk, program, &failures, &programs, request.working_folder);
+        }
+        modules.stop_reading_ahead();
+        tally.add_imported(&walk, request);
+    });
+    let libraries = compiled.loader.as_ref().map(|loader| loader.count());
+    let summary = format!("modules followed: {}, libraries linked: {}", tally.modules(), libraries.unwrap_or(0));
+    reading.checked.push(Checked { what: "imports".into(), summary });
+    reading.skipped = tally.skipped();
+    let unreplayed =
+        Skipped::new("compiled libraries", "this Python is not a 64-bit program that glibc's loader starts");
+    reading.skipped.extend(libraries.is_none().then_some(unreplayed));
+    (tally, reading)
+}
+
+/// The top-level modules that `.pth` files import. Python only warns of their failures.
+fn start_up(modules: &Modules, compiled: &mut Compiled, project: &ProjectNames) -> HashSet<String> {
+    let main = main_module(modules, &modules.hooks.code, None, "");
+    rayon::in_place_scope(|scope| {
+        let mut walk = Walk::new(modules, scope, compiled, project);
+        walk.run_main(&main);
+        walk.imported.iter().map(|module| top_of(&module.name).to_owned()).collect()
+    })
+}
+
+fn main_module(modules: &Modules, code: &str, file: Option<&Path>, package: &str) -> Arc<Module> {
+    let scan = modules.scan_text(code, &Place { package, is_package: false, runs: true }, None);
+    Module::main(file, scan, code).into()
+}

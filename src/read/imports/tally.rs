@@ -1,0 +1,219 @@
+//! Gathers the failures of all programs, so that each cause is told once.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::Request;
+use super::describe::Case;
+use super::environment::{Environment, Zone, installed_package};
+use super::failure::{Problem, Raised};
+use super::linker::tidy;
+use super::modules::{Modules, top_of};
+use super::patches::Patches;
+use super::pins::base_pins;
+use super::programs::{Need, Program};
+use super::walk::Walk;
+use crate::model::kinds::Seen;
+use crate::model::kinds::imports::{MissingModule, ViolatedPin};
+use crate::model::{Aftermath, Evidence, Observation, Skipped};
+use crate::python::source::{Source, release_of};
+
+/// More would bury the first, and each costs a rereading of everything imported.
+const MOST_TOLD: usize = 30;
+
+#[derive(Default)]
+pub struct Tally {
+    observations: Vec<Observation>,
+    judged: HashSet<String>,
+    modules: usize,
+    /// A file of each package that is imported.
+    roots: BTreeMap<String, PathBuf>,
+    /// The imports that got no verdict, by the reason.
+    passed_over: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Tally {
+    pub fn modules(&self) -> usize {
+        self.modules
+    }
+
+    /// Judges the program that `walk` has just run.
+    pub fn add(
+        &mut self,
+        modules: &Modules,
+        walk: &Walk,
+        program: &Program,
+        failures: &[Raised],
+        all: &[Program],
+        here: &Path,
+    ) {
+        let risks = walk.risks.iter().map(|raised| (raised.clone(), false));
+        for (raised, is_fatal) in gathered(failures).map(|raised| (raised, true)).chain(risks) {
+            let Some(failure) = raised.failures.first() else { continue };
+            let is_own = failure.within.zone == Zone::Project;
+            let name = match &failure.problem {
+                Problem::Module(name) | Problem::Name { module: name, .. } => Some(top_of(name)),
+                _ => None,
+            };
+            let is_ambiguous = |name| is_own && (modules.is_ambiguous(name) || walk.may_mean_another(name));
+            let excuse = match name {
+                Some(name) if is_ambiguous(name) => Some("which module it means depends on how the code is started"),
+                _ if program.provides_for_itself && raised.absent_package().is_some() => {
+                    Some("absent now, but the code installs or fetches packages as it runs")
+                }
+                _ if self.observations.len() >= MOST_TOLD => Some("mend the findings above, then check again"),
+                _ => None,
+            };
+            let subject = name.unwrap_or(top_of(&failure.asked));
+            if let Some(excuse) = excuse {
+                self.pass_over(subject, excuse);
+                continue;
+            }
+            // Programs that differ in these ways can get different verdicts on one failure.
+            let circumstances = (program.need, is_fatal, program.is_entry);
+            let root = if is_own { "" } else { &failure.within.root };
+            let key = format!("{:?} in {root}, {circumstances:?}", failure.problem);
+            if self.judged.contains(&key) {
+                continue;
+            }
+            let imported = &walk.imported;
+            let case = Case { modules, raised: &raised, failure, program, imported, here };
+            // With no code named, a folder that happens to be here is not the user's question, unless a library trips on it.
+            let via_library = raised.trail.iter().any(|frame| frame.module.zone != Zone::Project);
+            let Some(mut observation) = case.observe().filter(|_| program.script.is_some() || !is_own || via_library)
+            else {
+                self.judged.insert(key);
+                continue;
+            };
+            let earlier = all.iter().filter(|other| std::ptr::eq(*other, program) || program.may_follow(other));
+            let scripts = earlier.filter_map(|other| Some(other.script?.source.text.as_str())).collect();
+            if !(Patches { environment: modules.environment, imported, scripts }).clear(failure) {
+                if is_fatal && is_own {
+                    self.pass_over(subject, "other code may supply what is missing as it runs");
+                } else {
+                    self.judged.insert(key);
+                }
+                continue;
+            }
+            self.judged.insert(key);
+            let may_be_optional =
+                program.need == Need::Likely && is_own && observation.kind.name == MissingModule::KIND.name;
+            let is_path_fault = matches!(failure.problem, Problem::Shadow(_) | Problem::OffPath(_));
+            let is_fatal =
+                is_fatal || is_path_fault && observation.fields.get("fails").is_some_and(|fails| *fails == true);
+            if !is_fatal || program.need == Need::Unsure || may_be_optional {
+                observation.aftermath = Aftermath::Handled;
+            }
+            self.tell(observation);
+        }
+    }
+
+    fn pass_over(&mut self, module: &str, why: &str) {
+        self.passed_over.entry(why.to_owned()).or_default().insert(module.to_owned());
+    }
+
+    /// Takes what all programs together imported.
+    pub fn add_imported(&mut self, walk: &Walk, request: &Request) {
+        self.modules = walk.ever_imported.len();
+        let roots =
+            walk.ever_imported.values().filter(|module| module.zone == Zone::Site && module.name == module.root);
+        self.roots.extend(roots.map(|module| (module.name.clone(), module.file().to_owned())));
+        let here = request.working_folder;
+        let shown = |path: &Path| path.strip_prefix(here).unwrap_or(path).display().to_string();
+        for (editor, modules) in &walk.unsettled {
+            let why = format!("{} changes sys.path in a way that cannot be worked out", shown(editor.as_ref()));
+            modules.iter().for_each(|module| self.pass_over(module, &why));
+        }
+        let given: HashSet<_> = request.given.iter().map(|path| tidy(&here.join(path))).collect();
+        let release = request.facts.python.version.as_str().and_then(release_of);
+        for (file, _) in walk.reached.iter().filter(|(file, is_unguarded)| **is_unguarded && !given.contains(*file)) {
+            let Ok(source) = Source::read(file, release) else { continue };
+            let refusals = source.errors.iter().filter_map(|error| Some((source.refusal(error)?, error.at)));
+            self.observations
+                .extend(refusals.map(|(seen, at)| Observation::new(seen).at(source.locate(&shown(file), at))));
+        }
+    }
+
+    pub fn skipped(&self) -> Vec<Skipped> {
+        let skipped = |(why, modules): (&String, &BTreeSet<String>)| {
+            Skipped::new(format!("import of {}", Vec::from_iter(modules.iter().map(String::as_str)).join(", ")), why)
+        };
+        self.passed_over.iter().map(skipped).collect()
+    }
+
+    fn tell(&mut self, observation: Observation) {
+        let subject = subject(&observation);
+        match self.observations.iter_mut().find(|told| self::subject(told) == subject) {
+            Some(told) if observation.aftermath < told.aftermath => *told = observation,
+            Some(_) => {}
+            None => self.observations.push(observation),
+        }
+    }
+
+    /// Adds the warnings that concern packages which no failure names.
+    pub fn conclude(mut self, environment: &Environment, damage: Vec<Observation>) -> Vec<Observation> {
+        let blamed: HashSet<_> = self.observations.iter().flat_map(packages_named).map(str::to_owned).collect();
+        let mut warnings = damage;
+        warnings.extend(self.violated_pins(environment));
+        warnings.retain(|warning| !packages_named(warning).any(|name| blamed.contains(name)));
+        warnings.into_iter().for_each(|warning| self.tell(warning));
+        self.observations
+    }
+
+    fn violated_pins(&self, environment: &Environment) -> Vec<Observation> {
+        let pins = environment.installed.active().flat_map(|it| base_pins(it).map(move |pin| (it, pin)));
+        let violated: Vec<_> = pins.filter(|(_, pin)| environment.violates(pin)).collect();
+        let owners = self.roots.values().filter(|_| !violated.is_empty()).filter_map(|file| environment.owner(file));
+        let imported: HashSet<_> = owners.map(|owner| &owner.name).collect();
+        let observe = |(package, pin): &(&crate::python::installed::Distribution, super::pins::Pin)| {
+            let provider = environment.installed.get(&pin.name).filter(|_| imported.contains(&package.name))?;
+            let text = format!("requires {}, and {} is installed", pin.text(), provider.version);
+            let agreement = environment.agree(&pin.name, &[pin.range], None);
+            let seen = ViolatedPin {
+                package: installed_package(package),
+                provider: installed_package(provider),
+                range: pin.range.into(),
+                agreement,
+            };
+            let observation =
+                Observation::new(seen).with_evidence(Evidence::new(installed_package(package).label, text));
+            Some(Observation { aftermath: Aftermath::Handled, ..observation })
+        };
+        violated.iter().filter_map(observe).collect()
+    }
+}
+
+/// Each failure, told of the later ones too, so that one command can install all that is absent.
+fn gathered(failures: &[Raised]) -> impl Iterator<Item = Raised> {
+    failures.iter().enumerate().map(|(at, raised)| {
+        let mut raised = raised.clone();
+        if !raised.failures.is_empty() {
+            raised
+                .failures
+                .extend(failures[at + 1..].iter().take(MOST_TOLD).filter_map(|it| it.failures.first().cloned()));
+        }
+        raised
+    })
+}
+
+fn packages_named(observation: &Observation) -> impl Iterator<Item = &str> {
+    ["package", "provider"].into_iter().filter_map(|field| observation.fields.get(field)?["name"].as_str())
+}
+
+/// What two observations share if one fix mends both.
+fn subject(observation: &Observation) -> (&'static str, Vec<&str>) {
+    let text = |field| observation.text(field).into_iter();
+    let last_module = || observation.fields.get("modules").and_then(|list| list.as_array()?.last()?.as_str());
+    let mut names: Vec<_> = match observation.kind.name {
+        "missing-module" => last_module().into_iter().collect(),
+        "off-path-module" => text("folder").collect(),
+        "shadowed-module" => text("module").collect(),
+        "foreign-extension" if observation.text("via") != Some("site") => text("entry").collect(),
+        "missing-name" if observation.fields["package"].is_null() => text("module").chain(text("name")).collect(),
+        "violated-pin" => packages_named(observation).skip(1).collect(),
+        "damaged-metadata" => text("folder").collect(),
+        _ => packages_named(observation).chain(text("library")).collect(),
+    };
+    names.sort_unstable();
+    (observation.kind.name, names)
+}

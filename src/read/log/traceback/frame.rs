@@ -1,0 +1,138 @@
+//! Stack frames, and whose code they are in.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use crate::model::Location;
+use crate::read::log::text::{ByHash, contains_any, hash, starts_with_any};
+use crate::secrets;
+
+/// A frame as a dialect's parser finds it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Place<'a> {
+    pub path: &'a str,
+    pub cell: Option<u32>,
+    pub line: Option<u64>,
+    pub function: &'a str,
+}
+
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// As printed.
+    pub path: Arc<str>,
+    pub function: Arc<str>,
+    pub source: Option<Arc<str>>,
+    pub cell: Option<u32>,
+    pub line: Option<u32>,
+}
+
+/// Shares the texts that thousands of ranks print alike.
+#[derive(Default)]
+pub struct Texts(ByHash<Arc<str>>);
+
+impl Texts {
+    const MOST: usize = 8192;
+    const LONGEST: usize = 400;
+
+    pub fn share(&mut self, text: &str) -> Arc<str> {
+        if self.0.len() >= Self::MOST {
+            self.0.clear();
+        }
+        let text = secrets::cut(text, Self::LONGEST);
+        let shared = self.0.entry(hash(text)).or_insert_with(|| text.into());
+        if **shared == *text { Arc::clone(shared) } else { text.into() }
+    }
+}
+
+/// Outermost first. The middle of a very deep stack is left out.
+#[derive(Clone, Debug, Default)]
+pub struct Stack(pub VecDeque<Frame>);
+
+impl Stack {
+    const OUTER: usize = 16;
+    const DEEPEST: usize = 64;
+
+    pub fn push(&mut self, frame: Frame) {
+        if self.0.len() == Self::DEEPEST {
+            // A recursion's frames are all in one file, and need no second look.
+            let is_spare = |&at: &usize| Arc::ptr_eq(&self.0[at].path, &self.0[at + 1].path) || !self.0[at].is_users();
+            let spare = (Self::OUTER..Self::DEEPEST / 2).find(is_spare);
+            self.0.remove(spare.unwrap_or(Self::OUTER));
+        }
+        self.0.push_back(frame);
+    }
+}
+
+impl Frame {
+    pub fn new(place: Place, texts: &mut Texts) -> Self {
+        Self {
+            path: texts.share(place.path),
+            function: texts.share(place.function),
+            source: None,
+            cell: place.cell.or_else(|| super::ipython::cell_of(place.path)),
+            line: place.line.and_then(|line| line.try_into().ok()),
+        }
+    }
+
+    pub fn slashed(&self) -> String {
+        self.path.replace("\\\\", "/").replace('\\', "/")
+    }
+
+    pub fn is_cell(&self) -> bool {
+        self.cell.is_some()
+            || contains_any(&self.path, &["ipykernel_", "ipython-input", ".ipynb", "<command-"])
+                && !self.path.contains("launcher")
+    }
+
+    /// The installed package or standard module that the frame is in.
+    pub fn package(&self) -> Option<String> {
+        let path = self.slashed();
+        let top = |rest: &str| rest.split(['/', '.']).next().unwrap_or_default().to_owned();
+        if let Some((_, rest)) = path.rsplit_once("-packages/") {
+            return Some(top(rest.split_once(".egg/").map_or(rest, |(_, inside)| inside)));
+        }
+        if let Some(module) = path.strip_prefix("<frozen ") {
+            return Some(top(module.trim_end_matches('>')));
+        }
+        let lower = path.to_ascii_lowercase();
+        let unix = ["lib/python", "lib64/python"].iter().find_map(|lib| {
+            let version = lower.rfind(lib)? + lib.len();
+            lower[version..].starts_with(['2', '3']).then_some(version + lower[version..].find('/')? + 1)
+        });
+        let is_windows = self.path.contains('\\') && contains_any(&lower, &["python", "conda", "envs/", "forge"]);
+        let windows = || lower.rfind("/lib/").filter(|_| is_windows).map(|at| at + "/lib/".len());
+        unix.or_else(windows).map(|start| top(&path[start..]))
+    }
+
+    pub fn is_users(&self) -> bool {
+        const GENERATED: &[&str] =
+            &["__autograph_generated", "torchinductor_", "/bin/", "\\Scripts\\", "pydev", "debugpy"];
+        const COMPILED: &[&str] = &[".pyx", ".pxi", ".pxd", ".c", ".cc", ".cpp", "stringsource"];
+        self.is_cell()
+            || &*self.path == "<stdin>"
+            || !(self.path.is_empty()
+                || starts_with_any(&self.path, &["<", "pydantic/"])
+                || contains_any(&self.path, GENERATED)
+                || COMPILED.iter().any(|ending| self.path.ends_with(ending))
+                || self.package().is_some())
+    }
+
+    /// Whether an exception that got this far had nothing left to catch it.
+    pub fn is_entry(&self) -> bool {
+        matches!(
+            &*self.function,
+            "<module>" | "" | "_run_module_as_main" | "_bootstrap" | "_bootstrap_inner" | "__bootstrap_inner"
+        ) || (&*self.function == "run_code" && self.path.ends_with("interactiveshell.py"))
+    }
+
+    pub fn location(&self) -> Location {
+        let has_name = !self.function.is_empty() && !self.function.starts_with("<cell");
+        Location {
+            file: (self.cell.is_none() && !self.path.is_empty()).then(|| self.path.to_string()),
+            cell: self.cell,
+            line: self.line.map(u64::from),
+            function: has_name.then(|| self.function.to_string()),
+            code: self.source.as_deref().map(str::to_owned),
+        }
+    }
+}

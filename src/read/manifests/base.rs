@@ -1,0 +1,115 @@
+//! The CUDA of a base image or of conda, against the driver and against what is put on top of it.
+
+use super::{Base, Environment, Pin, Place, planned};
+use crate::model::facts::Vendor;
+use crate::model::kinds::versions::BadBase;
+use crate::model::{Evidence, Facts, Observation};
+use crate::resolve::cuda::{self, Driver};
+use crate::resolve::version::{self, major};
+
+pub fn judge(environment: &Environment, facts: &Facts) -> Vec<Observation> {
+    let inside = |(what, place): &(String, Place)| {
+        place.observe(BadBase {
+            problem: "driver-inside".into(),
+            is_image: true,
+            subject: Some(what.clone()),
+            ..BadBase::default()
+        })
+    };
+    let mut seen: Vec<_> = environment.drivers.first().map(inside).into_iter().collect();
+    let Some(base) = &environment.base else { return seen };
+    let judge = Judge { base, environment, facts };
+    seen.extend(judge.driver());
+    seen.extend(judge.compiler());
+    seen.extend(environment.pins.iter().filter_map(|pin| judge.libraries(pin)));
+    seen
+}
+
+struct Judge<'a> {
+    base: &'a Base,
+    environment: &'a Environment,
+    facts: &'a Facts,
+}
+
+impl Judge<'_> {
+    fn fault(&self, problem: &str, subject: Option<&str>, needed: Option<&str>) -> BadBase {
+        BadBase {
+            problem: problem.to_owned(),
+            base: self.base.name.clone(),
+            is_image: self.environment.is_image,
+            found: self.base.cuda.clone(),
+            subject: subject.map(str::to_owned),
+            needed: needed.map(str::to_owned),
+            data_centre: cuda::all_data_centre(self.facts),
+        }
+    }
+
+    fn beside(&self, place: &Place, seen: BadBase) -> Observation {
+        place.observe(seen).with_evidence(self.base.place.evidence())
+    }
+
+    fn driver(&self) -> Option<Observation> {
+        let (cuda, driver) = (self.base.cuda.as_ref()?, Driver::of(self.facts));
+        cuda::visible(self.facts, Vendor::Nvidia).next()?;
+        let problem = match () {
+            () if driver.is_too_old_for(cuda) => "driver",
+            () if self.environment.is_image && driver.predates(cuda) => "driver-minor",
+            () => return None,
+        };
+        let seen = self.fault(problem, driver.cuda.as_deref(), driver.needed_for(cuda));
+        Some(self.base.place.observe(seen).with_evidence(Evidence::new("driver", driver.version.unwrap_or_default())))
+    }
+
+    fn compiler(&self) -> Option<Observation> {
+        let (what, place) = self.environment.compiles.first()?;
+        if !self.base.has_nvcc {
+            return Some(self.beside(place, self.fault("no-compiler", Some(what), None)));
+        }
+        let torch = self.environment.pins.iter().find(|pin| pin.request.name == "torch")?;
+        let (_, build) =
+            planned::resolve(torch, self.environment, self.facts).filter(|(_, build)| build.kind() == "cuda")?;
+        let differs = major(self.base.cuda.as_ref()?) != major(build.runtime()?);
+        differs.then(|| {
+            self.beside(&torch.place, self.fault("extension", Some(what), build.runtime()))
+                .with_evidence(place.evidence())
+        })
+    }
+
+    /// ONNX Runtime uses the CUDA and cuDNN that torch has loaded.
+    fn torch_may_bring(&self, cuda: &str) -> bool {
+        let may_serve = |torch| {
+            planned::resolve(torch, self.environment, self.facts)
+                .is_none_or(|(_, build)| build.runtime().is_some_and(|own| major(own) == major(cuda)))
+        };
+        self.environment.is_partial
+            || self.environment.pins.iter().filter(|pin| pin.request.name == "torch").any(may_serve)
+    }
+
+    /// For packages that take CUDA from the system, as torch's wheels do not.
+    fn libraries(&self, pin: &Pin) -> Option<Observation> {
+        let (cuda, request) = (self.base.cuda.as_ref()?, &pin.request);
+        let brings_own = |extra: &String| extra.contains("cuda") && !extra.ends_with("local");
+        let has_wheels = self.environment.pins.iter().any(|it| it.request.name.starts_with("nvidia-cu"));
+        if request.name == "torch" || request.extras.iter().any(brings_own) || has_wheels {
+            return None;
+        }
+        let (needed, cudnn) = match request.name.strip_prefix("cupy-cuda").and_then(|it| it.strip_suffix('x')) {
+            Some(major) => (major, None),
+            None => {
+                let (_, build) =
+                    planned::resolve(pin, self.environment, self.facts).filter(|(_, it)| it.kind() == "cuda")?;
+                (build.runtime()?, build.0.optional("cudnn"))
+            }
+        };
+        if request.name == "onnxruntime-gpu" && self.torch_may_bring(needed) {
+            return None;
+        }
+        if !cuda::serves(cuda, needed) {
+            return Some(self.beside(&pin.place, self.fault("framework", Some(&request.text), Some(needed))));
+        }
+        let (found, cudnn) = (self.base.cudnn?, version::major(cudnn?)?);
+        let seen = self.fault("cudnn", Some(&request.text), Some(&cudnn.to_string()));
+        (found != cudnn)
+            .then(|| self.beside(&pin.place, BadBase { found: (found > 0).then(|| found.to_string()), ..seen }))
+    }
+}
