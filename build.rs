@@ -7,6 +7,8 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+#[path = "src/rules/files.rs"]
+mod files;
 #[path = "src/rules/literals.rs"]
 mod literals;
 #[path = "src/model/level.rs"]
@@ -27,8 +29,8 @@ fn embed_rules() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
 
     let (mut rules, mut examples) = (Vec::new(), Vec::new());
-    for name in stems("rules", "toml")? {
-        let file = format!("rules/{name}.toml");
+    for path in files::rule_files(Path::new("rules"))? {
+        let file = path.to_string_lossy().replace('\\', "/");
         let parsed = parse::parse(&file, &fs::read_to_string(&file)?)?;
         rules.extend(parsed.rules);
         examples.extend(parsed.examples);
@@ -37,23 +39,11 @@ fn embed_rules() -> Result<(), Box<dyn Error>> {
     fs::write(out.join("examples.bin"), postcard::to_allocvec(&examples)?)?;
 
     let mut tables = String::from("&[");
-    for name in stems("rules/tables", "tsv")? {
-        let path = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join(format!("rules/tables/{name}.tsv"));
+    for path in files::tables(&Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("rules"))? {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
         write!(tables, "({name:?}, include_str!({path:?}), {}),", is_sorted(&fs::read_to_string(&path)?))?;
     }
     Ok(fs::write(out.join("tables.rs"), tables + "]")?)
-}
-
-fn stems(folder: &str, extension: &str) -> Result<Vec<String>, Box<dyn Error>> {
-    let mut stems = Vec::new();
-    for entry in fs::read_dir(Path::new(folder))? {
-        let path = entry?.path();
-        if path.extension().is_some_and(|found| found == extension) {
-            stems.extend(path.file_stem().map(|stem| stem.to_string_lossy().into_owned()));
-        }
-    }
-    stems.sort();
-    Ok(stems)
 }
 
 /// Whether the lines after the comments and the header are in the order of their first cells.

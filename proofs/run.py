@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Prove rules: the broken script fails, `explain` names the rule, and the fixed script passes.
 
-Each folder is named after a rule, and holds broken.py and fixed.py (or .sh) and proof.toml:
+The folders mirror those of rules/. In them, each is named after a rule, and holds
+broken.py and fixed.py (or .sh) and proof.toml:
 
     environment = "torch"          environments/torch.txt: "# python 3.12", then pinned requirements
     fixed-environment = "other"    where the fix is an install; fixed.py may then be left out
@@ -117,7 +118,7 @@ def main() -> int:
     parser.add_argument("--bin", default=str(target / "release" / "mldoctor"))
     parser.add_argument("--environments", type=Path, default=target / "proof-environments")
     args = parser.parse_args()
-    proofs = sorted(spec.parent for spec in PROOFS.glob("*/proof.toml"))
+    proofs = sorted(spec.parent for spec in PROOFS.glob("*/*/proof.toml"))
     proofs = [proof for proof in proofs if proof.name.startswith(tuple(args.prefixes or [""]))]
     proven = 0
     for proof in proofs:

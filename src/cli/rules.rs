@@ -7,7 +7,7 @@ use clap::Subcommand;
 
 use super::session::Stream;
 use super::{Session, explain};
-use crate::diagnose;
+use crate::diagnose::{self, examples::Outcome};
 use crate::report::{self, Format};
 use crate::rules::Rule;
 
@@ -41,6 +41,9 @@ enum Action {
     Test {
         /// Only rules whose id starts with this, or whose file's name ends with it
         only: Vec<String>,
+        /// Print the advice that each example gets
+        #[arg(long)]
+        advice: bool,
     },
 }
 
@@ -49,7 +52,7 @@ pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
         None => list("", session)?,
         Some(Action::List { word }) => list(word.as_deref().unwrap_or_default(), session)?,
         Some(Action::Show { id }) => show(id, session)?,
-        Some(Action::Test { only }) => return test(only, session),
+        Some(Action::Test { only, advice }) => return test(only, *advice, session),
     };
     session.write(&text, Stream::Output)?;
     Ok(ExitCode::SUCCESS)
@@ -78,7 +81,7 @@ fn show(id: &str, session: &Session) -> Result<String> {
     }
 }
 
-fn test(only: &[String], session: &Session) -> Result<ExitCode> {
+fn test(only: &[String], advice: bool, session: &Session) -> Result<ExitCode> {
     ensure!(session.options.format == Format::Text, "`rules test` writes text only; leave out --format");
     let catalogue = &session.catalogue;
     catalogue.validate_all(&diagnose::function_names())?;
@@ -89,11 +92,13 @@ fn test(only: &[String], session: &Session) -> Result<ExitCode> {
     let mut examples = catalogue.examples()?;
     examples.retain(|example| is_chosen(&example.rule, &example.file));
 
-    let mut failures = diagnose::examples::failures(catalogue, &examples, &explain::text_reader(catalogue));
+    let Outcome { mut failures, findings } =
+        diagnose::examples::run_all(catalogue, &examples, &explain::text_reader(catalogue));
     let untested = rules.iter().filter(|rule| !examples.iter().any(|it| it.fires && it.rule == rule.id));
     failures.extend(untested.map(|rule| rule.error(rule.line, "it has no example with `fires = true`").to_string()));
 
-    let mut text: String = failures.iter().map(|failure| report::clean(failure) + "\n").collect();
+    let mut text = if advice { report::advice::pages(&rules, &findings) } else { String::new() };
+    text.extend(failures.iter().map(|failure| report::clean(failure) + "\n"));
     let (rules, examples) = (report::counted(rules.len(), "rule"), report::counted(examples.len(), "example"));
     text += &format!("{rules}, {examples}, {} failed\n", failures.len());
     session.write(&text, Stream::Output)?;

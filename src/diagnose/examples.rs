@@ -11,17 +11,28 @@ use crate::rules::{Catalogue, Example, ExampleInput};
 /// Turns the text of a log into what `explain` would read from it.
 pub type ReadLog<'a> = &'a dyn Fn(&str) -> (Vec<Observation>, Facts);
 
-/// What went wrong, with the example's file and line, for each example that fails.
-pub fn failures(catalogue: &Catalogue, examples: &[Example], read_log: ReadLog) -> Vec<String> {
-    let mut judge = Judge::new(catalogue);
-    let failure = |example: &Example| {
-        let error = run(&mut judge, example, read_log).err()?;
-        Some(format!("{}:{}: {}: {error:#}", example.file, example.line, example.rule))
-    };
-    examples.iter().filter_map(failure).collect()
+#[derive(Default)]
+pub struct Outcome {
+    /// What went wrong, with the example's file and line.
+    pub failures: Vec<String>,
+    /// What each example that fires was told, in the order of the examples.
+    pub findings: Vec<Finding>,
 }
 
-fn run(judge: &mut Judge, example: &Example, read_log: ReadLog) -> Result<()> {
+pub fn run_all(catalogue: &Catalogue, examples: &[Example], read_log: ReadLog) -> Outcome {
+    let (mut judge, mut outcome) = (Judge::new(catalogue), Outcome::default());
+    for example in examples {
+        match run(&mut judge, example, read_log) {
+            Ok(finding) => outcome.findings.extend(finding),
+            Err(error) => {
+                outcome.failures.push(format!("{}:{}: {}: {error:#}", example.file, example.line, example.rule));
+            }
+        }
+    }
+    outcome
+}
+
+fn run(judge: &mut Judge, example: &Example, read_log: ReadLog) -> Result<Option<Finding>> {
     let mut facts = given_facts(&example.facts)?;
     let observations = match &example.input {
         ExampleInput::Log(text) => {
@@ -31,15 +42,19 @@ fn run(judge: &mut Judge, example: &Example, read_log: ReadLog) -> Result<()> {
         }
         ExampleInput::Observation { kind, fields } => vec![given_observation(kind, fields)?],
     };
-    let diagnosis = judge.diagnose(&facts, &observations);
+    let mut diagnosis = judge.diagnose(&facts, &observations);
     ensure!(diagnosis.defects.is_empty(), "{}", diagnosis.defects.join("; "));
 
     let place = diagnosis.findings.iter().position(|finding| finding.rule.as_ref() == Some(&example.rule));
     let must_lead = matches!(example.input, ExampleInput::Log(_));
     match place {
         Some(_) if !example.fires => bail!("it fires, and should not"),
-        None if !example.fires => Ok(()),
-        Some(place) if place == 0 || !must_lead => check_words(&diagnosis.findings[place], &example.says),
+        None if !example.fires => Ok(None),
+        Some(place) if place == 0 || !must_lead => {
+            let finding = diagnosis.findings.swap_remove(place);
+            check_words(&finding, &example.says)?;
+            Ok(Some(finding))
+        }
         _ => match diagnosis.findings.first() {
             Some(Finding { rule: Some(other), .. }) => bail!("`{other}` takes this example"),
             Some(unexplained) => bail!("it does not explain the failure that leads: {}", unexplained.title),

@@ -1,5 +1,6 @@
 //! A report as text, JSON, Markdown, GitHub annotations or JUnit.
 
+pub mod advice;
 mod anonymise;
 mod diff;
 mod github;

@@ -30,7 +30,8 @@ pub fn show(rule: &Rule, style: Style) -> String {
         page.extend((!ids.is_empty()).then(|| row(label, &ids.join(", "))));
     }
     page.extend(rule.sources.iter().map(|source| row("source", source)));
-    let proof = format!("yes: the failure was reproduced and the fix was run, in proofs/{}", rule.id);
+    let folder = rule.folder().map(|folder| format!("{folder}/")).unwrap_or_default();
+    let proof = format!("yes: the failure was reproduced and the fix was run, in proofs/{folder}{}", rule.id);
     page + &row("proven", if rule.proven { &proof } else { "no" })
         + &row("file", &format!("{}:{}", rule.file, rule.line))
 }

@@ -1,7 +1,6 @@
 //! The built-in rules and tables, with a team's own added.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::rule::{Example, Rule, RuleError};
 use super::table::Table;
-use super::{links, parse, validate};
+use super::{files, links, parse, validate};
 use crate::system::config_text;
 
 const RULES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.bin"));
@@ -49,10 +48,11 @@ impl Catalogue {
                 self.add_file(path)?;
                 continue;
             }
-            let files = files_in(path, "toml")?;
+            let unlisted = || format!("cannot list {}", path.display());
+            let files = files::rule_files(path).with_context(unlisted)?;
             ensure!(!files.is_empty(), "{} holds no .toml rule file; check the path given to --rules", path.display());
             files.iter().try_for_each(|file| self.add_file(file))?;
-            self.add_tables(&path.join("tables"))?;
+            self.add_tables(files::tables(path).with_context(unlisted)?)?;
         }
         self.validate(self.built_in, functions)
     }
@@ -65,8 +65,8 @@ impl Catalogue {
         Ok(())
     }
 
-    fn add_tables(&mut self, folder: &Path) -> Result<()> {
-        for path in if folder.is_dir() { files_in(folder, "tsv")? } else { Vec::new() } {
+    fn add_tables(&mut self, paths: Vec<PathBuf>) -> Result<()> {
+        for path in paths {
             let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             Arc::make_mut(&mut self.tables).insert(name, Table::new(config_text::read(&path, "table")?));
             self.files.push(path);
@@ -137,12 +137,4 @@ impl Catalogue {
         literals.dedup();
         literals
     }
-}
-
-fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
-    let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    files.retain(|path| path.extension().is_some_and(|found| found == extension));
-    files.sort();
-    Ok(files)
 }

@@ -2,6 +2,7 @@
 
 mod catalogue;
 pub mod expression;
+mod files;
 mod links;
 mod literals;
 mod parse;

@@ -36,6 +36,11 @@ impl Rule {
         self.explains.iter().any(|id| other.answers_to(id))
     }
 
+    /// The folder of `rules/` that holds a built-in rule.
+    pub fn folder(&self) -> Option<&str> {
+        Some(self.file.strip_prefix("rules/")?.split_once('/')?.0)
+    }
+
     pub fn error(&self, line: u32, reason: impl fmt::Display) -> RuleError {
         RuleError { file: self.file.to_owned(), line, reason: format!("rule `{}`: {reason}", self.id) }
     }

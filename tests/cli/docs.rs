@@ -95,7 +95,7 @@ fn the_rule_reference_is_current() {
     let (rules, proven) = (list.matches("\n| `").count(), list.matches("| yes |\n").count());
     let page = format!(
         "# Rule reference\n\n{rules} rules, generated from `rules/`. `mldoctor rules show ID` prints a rule's advice and \
-         sources. For the {proven} that are proven, `proofs/ID/` reproduces the failure and runs the fix. A rule is seen \
+         sources. For the {proven} that are proven, `proofs/FOLDER/ID/` reproduces the failure and runs the fix. A rule is seen \
          in a log (`explain`, `run`), directly (`check`, `plan`), or both.\n\n{list}"
     );
     assert_generated("docs/rules.md", &page);

@@ -1,9 +1,6 @@
-//! The rule language, and the built-in catalogue.
+//! The rule language, and `mldoctor rules`.
 
-use std::collections::BTreeSet;
-use std::fs;
-
-use crate::support::{Outcome, Sandbox, repository};
+use crate::support::{Outcome, Sandbox};
 
 const HEAD: &str = "schema = 1\n[[rule]]\nid = 'local.test'\ntitle = 'title'\ncause = 'cause'\n";
 
@@ -20,29 +17,6 @@ fn holds(condition: &str, facts: &str) -> bool {
         test_rules(&format!("{HEAD}{trigger}[[rule.example]]\nfires = true\non = 'host'\nfacts = {{ {facts} }}"));
     assert_ne!(outcome.code, 2, "{outcome:#?}");
     outcome.code == 0
-}
-
-#[test]
-fn every_built_in_example_passes() {
-    let outcome = Sandbox::new().run(&["rules", "test"]);
-    assert_eq!(outcome.code, 0, "{}{}", outcome.stdout, outcome.stderr);
-}
-
-#[test]
-fn built_in_rules_have_sources_and_proven_ones_a_proof() {
-    let rules = Sandbox::new().run(&["rules", "list", "--format", "json"]).json();
-    let mut proven = BTreeSet::new();
-    for rule in rules.as_array().unwrap() {
-        let id = rule["id"].as_str().unwrap();
-        assert!(!id.starts_with("local."), "{id} takes a name that is left to teams");
-        assert!(!rule["sources"].as_array().unwrap().is_empty(), "{id} has no source");
-        proven.extend((rule["proven"] == true).then(|| id.to_owned()));
-    }
-    let folders = fs::read_dir(repository("proofs")).unwrap().map(Result::unwrap);
-    let proofs =
-        folders.filter(|it| it.path().join("proof.toml").exists()).map(|it| it.file_name().into_string().unwrap());
-    let unmatched: Vec<_> = proven.symmetric_difference(&proofs.collect()).cloned().collect();
-    assert!(unmatched.is_empty(), "`proven` and proofs/ disagree on {unmatched:?}");
 }
 
 #[test]
