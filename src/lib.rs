@@ -1,6 +1,7 @@
 pub mod cli;
 pub mod diagnose;
 pub mod diff;
+pub mod engine;
 pub mod model;
 pub mod plan;
 pub mod python;
@@ -10,3 +11,4 @@ pub mod resolve;
 pub mod rules;
 pub mod secrets;
 pub mod system;
+pub mod watch;

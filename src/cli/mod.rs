@@ -1,17 +1,18 @@
-//! Arguments, configuration, and a file for each command that wires the parts together.
+//! The command line: arguments in, and a rendered report and an exit code out. `engine` does the work.
 
 mod check;
-mod config;
 mod diff;
 mod explain;
 mod generate;
-mod host;
 mod options;
 mod output;
 mod plan;
 mod rules;
 mod run;
 mod session;
+#[cfg(unix)]
+mod signals;
+mod terminal;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -20,6 +21,7 @@ use anyhow::Result;
 use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand};
 
+use crate::read::host::gpu::nvml;
 use options::Options;
 use session::Session;
 
@@ -54,13 +56,15 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    if let Some(code) = host::serve_as_child() {
+    if let Some(code) = serve_as_child() {
         return code;
     }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return refuse_arguments(&error),
     };
+    #[cfg(unix)]
+    signals::take_probes_along();
     let trouble = if matches!(cli.command, Command::Run(_)) { session::RUN_TROUBLE } else { session::TROUBLE };
     dispatch(cli).unwrap_or_else(|error| {
         session::complain(&format!("{error:#}"));
@@ -68,15 +72,22 @@ pub fn main() -> ExitCode {
     })
 }
 
+/// Does the work of a probe that must run in a child process, if this process is that child.
+fn serve_as_child() -> Option<ExitCode> {
+    std::env::args_os().nth(1).filter(|argument| argument == nvml::ARGUMENT)?;
+    nvml::answer();
+    Some(ExitCode::SUCCESS)
+}
+
 fn dispatch(cli: Cli) -> Result<ExitCode> {
     // Never dropped: freeing the rules one by one would take a tenth of a run.
     let session = || Session::start(cli.options).map(|session| &*Box::leak(Box::new(session)));
     match cli.command {
-        Command::Check(args) => check::main(&args, session()?),
+        Command::Check(args) => check::main(args, session()?),
         Command::Explain(args) => explain::main(&args, session()?),
         Command::Run(args) => run::main(&args, session()?),
-        Command::Plan(args) => plan::main(&args, session()?),
-        Command::Diff(args) => diff::main(&args, session()?),
+        Command::Plan(args) => plan::main(args, session()?),
+        Command::Diff(args) => diff::main(args, session()?),
         Command::Rules(args) => rules::main(&args, session()?),
         Command::Generate(args) => generate::main(&args),
     }

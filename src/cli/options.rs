@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::ColorChoice;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ColorChoice, ValueEnum};
-use serde::Deserialize;
 
+use crate::engine;
+use crate::engine::config::{FailOn, deadline};
 use crate::model::facts::Os;
 use crate::report::Format;
 use crate::system::text::Encoding;
-
-const LONGEST_TIMEOUT: f64 = 86_400.0;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -72,13 +71,23 @@ pub struct Options {
     pub config: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Debug, Default, ValueEnum, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum FailOn {
-    #[default]
-    Error,
-    Warning,
-    Never,
+impl Options {
+    /// Those that decide what a report says, as opposed to how it is written.
+    pub fn for_engine(&self) -> engine::Options {
+        engine::Options {
+            encoding: self.encoding.unwrap_or_default(),
+            python: self.python.clone(),
+            host: self.host.clone(),
+            no_host: self.no_host,
+            platform: self.platform,
+            timeout: self.timeout,
+            fail_on: self.fail_on,
+            ignore: self.ignore.clone(),
+            rules: self.rules.clone(),
+            no_builtin_rules: self.no_builtin_rules,
+            config: self.config.clone(),
+        }
+    }
 }
 
 fn platform() -> impl TypedValueParser<Value = Os> {
@@ -87,12 +96,4 @@ fn platform() -> impl TypedValueParser<Value = Os> {
 
 fn timeout(text: &str) -> Result<Duration, String> {
     deadline(text.parse().unwrap_or(f64::NAN))
-}
-
-pub fn deadline(seconds: f64) -> Result<Duration, String> {
-    if seconds > 0.0 && seconds <= LONGEST_TIMEOUT {
-        Ok(Duration::from_secs_f64(seconds))
-    } else {
-        Err(format!("a timeout is a number of seconds above 0 and up to {LONGEST_TIMEOUT}"))
-    }
 }

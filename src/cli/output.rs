@@ -28,6 +28,11 @@ impl Guard {
         Self(output.and_then(|path| Some((path.to_owned(), identity(path)?))))
     }
 
+    /// If not, inputs need not even be listed for it.
+    pub fn is_needed(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// Refuses an output that is one of `inputs`, by whatever path or link.
     pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
         let Some((path, output)) = &self.0 else { return Ok(()) };

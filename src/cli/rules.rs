@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 use clap::Subcommand;
 
+use super::Session;
 use super::session::Stream;
-use super::{Session, explain};
 use crate::diagnose::{self, examples::Outcome};
+use crate::engine::explain;
 use crate::report::{self, Format};
 use crate::rules::Rule;
 
@@ -60,7 +61,7 @@ pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
 
 fn list(word: &str, session: &Session) -> Result<String> {
     let word = word.to_lowercase();
-    let mut rules: Vec<&Rule> = session.catalogue.rules().iter().collect();
+    let mut rules: Vec<&Rule> = session.context.catalogue.rules().iter().collect();
     rules.retain(|rule| rule.id.contains(&word) || rule.title.to_lowercase().contains(&word));
     ensure!(!rules.is_empty(), "no rule's id or title holds `{word}`; `mldoctor rules list` shows them all");
     rules.sort_by_key(|rule| &rule.id);
@@ -73,7 +74,7 @@ fn list(word: &str, session: &Session) -> Result<String> {
 }
 
 fn show(id: &str, session: &Session) -> Result<String> {
-    let rule = session.catalogue.rule(id)?;
+    let rule = session.context.catalogue.rule(id)?;
     match session.options.format {
         Format::Text => Ok(report::rules::show(rule, session.style(Stream::Output))),
         Format::Json => report::json(&report::rules::as_json(rule)),
@@ -83,7 +84,7 @@ fn show(id: &str, session: &Session) -> Result<String> {
 
 fn test(only: &[String], advice: bool, session: &Session) -> Result<ExitCode> {
     ensure!(session.options.format == Format::Text, "`rules test` writes text only; leave out --format");
-    let catalogue = &session.catalogue;
+    let catalogue = &session.context.catalogue;
     catalogue.validate_all(&diagnose::function_names())?;
     let is_chosen =
         |id: &str, file: &str| only.is_empty() || only.iter().any(|part| id.starts_with(part) || file.ends_with(part));

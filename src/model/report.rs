@@ -87,6 +87,11 @@ impl Report {
         }
     }
 
+    /// Why each input that could not be read could not.
+    pub fn unreadable(&self) -> impl Iterator<Item = &str> {
+        self.skipped.iter().filter(|it| it.what == Skipped::UNREADABLE).map(|it| it.why.as_str())
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }

@@ -15,7 +15,7 @@ pub type Meters<'a> = &'a (dyn Fn(&'static str, u64) -> Meter<'a> + Sync);
 
 /// Shows how far one piece of work has come.
 pub struct Meter<'a> {
-    pub progress: &'a Progress,
+    pub progress: &'a Progress<'a>,
     pub what: &'static str,
     pub total: u64,
     pub done: AtomicU64,
@@ -26,7 +26,7 @@ impl Meter<'_> {
         let before = self.done.fetch_add(amount, Ordering::Relaxed);
         let percent = |done: u64| (done.saturating_mul(100) / self.total.max(1)).min(100);
         if before == 0 || percent(before) != percent(before + amount) {
-            self.progress.set(format!("checking {}: {}%", self.what, percent(before + amount)));
+            self.progress.set(&format!("checking {}: {}%", self.what, percent(before + amount)));
         }
     }
 }

@@ -19,9 +19,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::model::{Evidence, Report, Severity};
+use crate::model::{Report, Severity};
 
-pub use redact::clean;
+pub use redact::{Masked, clean};
 pub use style::Style;
 pub use words::counted;
 
@@ -49,17 +49,13 @@ pub struct Surroundings {
     pub host: Option<String>,
 }
 
-pub fn render(report: Report, format: Format, surroundings: &Surroundings) -> Result<String> {
-    let mut report = redact::report(&report)?;
-    for evidence in report.findings.iter_mut().flat_map(|finding| &mut finding.evidence) {
-        evidence.text = words::shorten(&evidence.text, Evidence::LIMIT);
-    }
+pub fn render(report: &Masked, format: Format, surroundings: &Surroundings) -> Result<String> {
     Ok(match format {
-        Format::Text => text::render(&report, surroundings.style),
-        Format::Json => json(&report)?,
-        Format::Markdown => markdown::render(&anonymise::anonymise(&report, surroundings)?),
-        Format::Github => github::render(&report, surroundings),
-        Format::Junit => junit::render(&report, surroundings.failing),
+        Format::Text => text::render(report, surroundings.style),
+        Format::Json => json(&**report)?,
+        Format::Markdown => markdown::render(&anonymise::anonymise(report, surroundings)?),
+        Format::Github => github::render(report, surroundings),
+        Format::Junit => junit::render(report, surroundings.failing),
     })
 }
 

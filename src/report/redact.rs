@@ -1,12 +1,36 @@
 //! Keeps control codes and secrets out of a report.
 
 use std::cell::RefCell;
+use std::ops::Deref;
 
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::model::Report;
+use super::words;
+use crate::model::{Evidence, Report};
 use crate::secrets;
+
+/// A report that is safe to print or serve. Only such a one can be rendered, so no command can forget to mask.
+#[derive(Debug)]
+pub struct Masked(Report);
+
+impl Masked {
+    pub fn new(report: &Report) -> Result<Self> {
+        let mut report = mask(report)?;
+        for evidence in report.findings.iter_mut().flat_map(|finding| &mut finding.evidence) {
+            evidence.text = words::shorten(&evidence.text, Evidence::LIMIT);
+        }
+        Ok(Self(report))
+    }
+}
+
+impl Deref for Masked {
+    type Target = Report;
+
+    fn deref(&self) -> &Report {
+        &self.0
+    }
+}
 
 /// Text that is safe to print: no control codes, and no tokens or keys.
 pub fn clean(text: &str) -> String {
@@ -14,7 +38,7 @@ pub fn clean(text: &str) -> String {
 }
 
 /// A rule may repeat a value without the name that showed it to be secret, so each is masked wherever it stands.
-pub fn report(report: &Report) -> Result<Report> {
+fn mask(report: &Report) -> Result<Report> {
     const MOST_KNOWN: usize = 1000;
     let known = RefCell::new(Vec::new());
     let report = everywhere(report, |text| {

@@ -17,11 +17,6 @@ impl Style {
     pub const PLAIN: Self = Self { width: USUAL_WIDTH, colour: false };
 
     pub fn new(columns: Option<usize>, colour: bool) -> Self {
-        if colour {
-            colored::control::set_override(true);
-            #[cfg(windows)]
-            let _ = colored::control::set_virtual_terminal(true);
-        }
         Self { width: columns.map_or(USUAL_WIDTH, |columns| columns.clamp(40, 100)), colour }
     }
 

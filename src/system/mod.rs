@@ -1,5 +1,6 @@
 //! Small services of the operating system that several parts need.
 
+mod caller;
 pub mod child;
 pub mod config_text;
 pub mod large_file;
@@ -7,10 +8,12 @@ pub mod ld_cache;
 pub mod ld_search;
 #[cfg_attr(unix, path = "process_group/unix.rs")]
 #[cfg_attr(windows, path = "process_group/windows.rs")]
-mod process_group;
+pub mod process_group;
 pub mod progress;
 pub mod search;
 pub mod sections;
 pub mod small_text;
 pub mod status;
 pub mod text;
+
+pub use caller::Caller;

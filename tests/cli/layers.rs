@@ -7,7 +7,9 @@ use crate::support::repository;
 /// A part may use only those after it.
 const LAYERS: &[&str] = &[
     "cli",
+    "engine",
     "report",
+    "watch",
     "plan",
     "diff",
     "diagnose",

@@ -8,6 +8,7 @@ use proptest::sample::{Index, select};
 
 use super::{Settings, examine};
 use crate::model::facts::Os;
+use crate::system::Caller;
 
 const CODE: [&str; 3] = [
     include_str!("../../../fixtures/code/spawn.txt"),
@@ -93,7 +94,8 @@ fn survives(files: &[(&str, Vec<u8>)]) -> bool {
     }
     let settings =
         Settings { os: Os::Linux, python: None, start_method: "fork".to_owned(), unpicklable: HashMap::new() };
-    let (reading, _) = examine(&[folder.path().to_owned()], &settings, &|_, _| false).unwrap();
+    let (reading, _) =
+        examine(&[folder.path().to_owned()], &settings, &|_, _| false, &Caller::at(folder.path())).unwrap();
     !reading.checked.is_empty()
 }
 

@@ -17,7 +17,7 @@ use super::code::{self, Settings, Silencer};
 use super::files::{Meter, Meters, WORKING_FOLDER, count, has_extension, in_file, shown, tidy, unreadable};
 use crate::model::{Reading, Skipped};
 use crate::python::json;
-use crate::system::progress::Progress;
+use crate::system::Caller;
 use crate::system::search::file_name;
 use discover::Found;
 
@@ -34,9 +34,10 @@ pub fn examine(
     paths: &[PathBuf],
     settings: &Settings,
     is_silenced: Silencer,
+    caller: &Caller,
 ) -> anyhow::Result<(Reading, Vec<PathBuf>)> {
     let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build()?;
-    let progress = Progress::start("looking for scripts, data and models");
+    let progress = caller.progress("looking for scripts, data and models");
     let meter = |what, total| Meter { progress: &progress, what, total, done: AtomicU64::new(0) };
     Ok(threads.install(|| {
         let Found { scripts, labels, models, records, links, unknown, mut reading } = discover::find(paths);

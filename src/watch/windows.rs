@@ -1,12 +1,12 @@
 //! The job on Windows. It writes to a console directly, since only there do colours, progress bars and Unicode all
 //! work, and the console is read back afterwards. Output to a file or a pipe passes through us.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, OwnedHandle};
+use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -16,9 +16,8 @@ use windows_sys::Win32::System::Console::{
 
 use super::feed::Tap;
 use super::relay::Relay;
-use super::{Ending, Stop};
-use crate::cli::session::Stream;
-use crate::system::search;
+use super::{Ending, Launch, Stop, Stream};
+use crate::system::{Caller, search};
 
 /// How much of the console's last text marks where the job's output starts.
 const LANDMARK: usize = 200;
@@ -30,30 +29,29 @@ pub struct Job {
     /// The console, and the text that it ended with before the job.
     console: Option<(OwnedHandle, String)>,
     tap: Tap,
+    interrupts: Option<Interrupts>,
     pub relays: Vec<Relay>,
 }
 
 impl Job {
-    pub fn prepare(program: &OsString, arguments: &[OsString], tap: &Tap) -> io::Result<Self> {
-        let mut job = Self { command: None, console: None, tap: tap.clone(), relays: Vec::new() };
-        let mut command = Command::new(locate(program));
+    pub fn prepare(launch: Launch, tap: &Tap) -> io::Result<Self> {
+        let Launch { caller, program, arguments, outputs } = launch;
+        let mut job = Self { command: None, console: None, tap: tap.clone(), interrupts: None, relays: Vec::new() };
+        let mut command = caller.command(locate(program, caller));
         command
             .args(arguments)
-            .stdout(job.channel(io::stdout().as_handle(), Stream::Output)?)
-            .stderr(job.channel(io::stderr().as_handle(), Stream::Error)?);
+            .stdout(job.channel(outputs.output.into(), Stream::Output)?)
+            .stderr(job.channel(outputs.error.into(), Stream::Error)?);
         job.command = Some(command);
-        // SAFETY: the handler lives as long as the program.
-        unsafe { SetConsoleCtrlHandler(Some(on_interrupt), 1) };
         Ok(job)
     }
 
-    fn channel(&mut self, ours: BorrowedHandle, stream: Stream) -> io::Result<Stdio> {
-        let ours = ours.try_clone_to_owned()?;
+    fn channel(&mut self, ours: OwnedHandle, stream: Stream) -> io::Result<Stdio> {
         if let Some(text) = console_text(&ours) {
-            let text = text.trim_end();
+            let (text, theirs) = (text.trim_end(), ours.try_clone()?);
             self.console =
                 Some((ours, text[text.floor_char_boundary(text.len().saturating_sub(LANDMARK))..].to_owned()));
-            return Ok(Stdio::inherit());
+            return Ok(theirs.into());
         }
         let (reader, writer) = io::pipe()?;
         self.relays.push(Relay::start(File::from(OwnedHandle::from(reader)), ours.into(), stream, &self.tap));
@@ -62,13 +60,13 @@ impl Job {
 
     /// Dropping the command closes our copies of the job's ends, so that they can reach their end.
     pub fn spawn(&mut self) -> io::Result<Child> {
+        self.interrupts = Some(Interrupts::catch());
         self.command.take().ok_or(io::ErrorKind::InvalidInput)?.spawn()
     }
 
     pub fn wait(&mut self, child: &mut Child) -> io::Result<Ending> {
         let status = child.wait()?;
-        // SAFETY: removes the handler that `prepare` added.
-        unsafe { SetConsoleCtrlHandler(Some(on_interrupt), 0) };
+        self.interrupts = None;
         if let Some((console, landmark)) = self.console.as_ref().filter(|_| !status.success()) {
             let text = console_text(console).unwrap_or_default();
             let since = text.rsplit_once(landmark.as_str()).filter(|_| !landmark.is_empty()).map(|(_, since)| since);
@@ -76,18 +74,31 @@ impl Job {
             self.tap.tails.push(Stream::Error, text.as_bytes());
             self.tap.feed.push(text.into());
         }
-        let interrupted = INTERRUPTED.lock().ok().and_then(|at| *at);
+        let interrupted = INTERRUPTED.lock().ok().and_then(|mut at| at.take());
         Ok(Ending { status, stop: interrupted.map(|at| (Stop::Keyboard, at)) })
-    }
-
-    /// An `ExitCode` has only eight bits, and a status has 32.
-    pub fn exit(self, status: ExitStatus) -> ExitCode {
-        std::process::exit(status.code().unwrap_or(1))
     }
 }
 
 pub fn signal_behind(_code: i32) -> Option<&'static str> {
     None
+}
+
+/// Keeps Ctrl-C from ending us, until it is dropped.
+struct Interrupts;
+
+impl Interrupts {
+    fn catch() -> Self {
+        // SAFETY: the handler lives as long as the program.
+        unsafe { SetConsoleCtrlHandler(Some(on_interrupt), 1) };
+        Self
+    }
+}
+
+impl Drop for Interrupts {
+    fn drop(&mut self) {
+        // SAFETY: removes the handler that `catch` added.
+        unsafe { SetConsoleCtrlHandler(Some(on_interrupt), 0) };
+    }
 }
 
 /// The console gives the job its own Ctrl-C. We only have to outlive it.
@@ -97,8 +108,8 @@ extern "system" fn on_interrupt(_event: u32) -> i32 {
 }
 
 /// As a shell would. Left to itself, `Command` prefers the `python.exe` beside our own binary, and finds no scripts.
-fn locate(program: &OsString) -> PathBuf {
-    let Some(name) = program.to_str().filter(|name| !name.contains(['/', '\\'])) else { return program.into() };
+fn locate(program: &OsStr, caller: &Caller) -> PathBuf {
+    let Some(name) = program.to_str().filter(|name| !name.contains(['/', '\\'])) else { return caller.path(program) };
     let endings: &[_] = if name.to_lowercase().ends_with(".exe") { &[""] } else { &[".exe", ".bat", ".cmd"] };
     let folders = search::folders("PATH");
     let mut candidates =

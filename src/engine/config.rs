@@ -1,13 +1,15 @@
 //! A project's settings: `mldoctor.toml`, or `[tool.mldoctor]` in `pyproject.toml`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::options::FailOn;
-use crate::system::config_text;
+use crate::system::{Caller, config_text};
+
+const LONGEST_TIMEOUT: f64 = 86_400.0;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -20,6 +22,15 @@ pub struct Config {
     pub timeout: Option<f64>,
     #[serde(skip)]
     pub file: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FailOn {
+    #[default]
+    Error,
+    Warning,
+    Never,
 }
 
 #[derive(Deserialize)]
@@ -40,12 +51,12 @@ struct Forbidden {
 }
 
 impl Config {
-    /// Looks from the working directory upwards, as far as the repository's root.
-    pub fn load(chosen: Option<&Path>) -> Result<Self> {
+    /// Looks from the caller's folder upwards, as far as the repository's root.
+    pub fn load(chosen: Option<&Path>, caller: &Caller) -> Result<Self> {
         if let Some(path) = chosen {
             return Self::read(path)?.with_context(|| format!("{} has no [tool.mldoctor] table", path.display()));
         }
-        for folder in std::env::current_dir().unwrap_or_default().ancestors() {
+        for folder in caller.folder.ancestors() {
             for path in ["mldoctor.toml", "pyproject.toml"].map(|name| folder.join(name)) {
                 if let Some(config) = path.is_file().then(|| Self::read(&path)).transpose()?.flatten() {
                     return Ok(config);
@@ -78,6 +89,14 @@ impl Config {
         }
         config.file = path.to_owned();
         Ok(Some(config))
+    }
+}
+
+pub fn deadline(seconds: f64) -> Result<Duration, String> {
+    if seconds > 0.0 && seconds <= LONGEST_TIMEOUT {
+        Ok(Duration::from_secs_f64(seconds))
+    } else {
+        Err(format!("a timeout is a number of seconds above 0 and up to {LONGEST_TIMEOUT}"))
     }
 }
 

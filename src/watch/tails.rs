@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::cli::session::Stream;
+use super::Stream;
 
 const MOST_BYTES: usize = 16 << 10;
 /// Two streams that end together may reach us in either order.

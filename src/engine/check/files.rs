@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::manifests;
-use crate::cli::Session;
-use crate::diagnose;
+use crate::engine::Context;
 use crate::model::facts::Os;
 use crate::model::{Facts, Observation, Reading};
 use crate::python::source;
@@ -18,25 +17,25 @@ use crate::rules::Table;
 const KNOWN_KINDS: &str = "Python scripts, notebooks, YOLO and COCO datasets, model folders and weights, \
                            TFRecords and requirement files";
 
-pub fn examine(paths: &[PathBuf], facts: &Facts, session: &Session) -> Result<Reading> {
+pub fn examine(paths: &[PathBuf], facts: &Facts, context: &Context) -> Result<Reading> {
     if paths.is_empty() {
         return Ok(Reading::default());
     }
-    let os = session.options.platform.or(facts.system.os.value().copied()).unwrap_or(Os::Linux);
+    let os = context.options.platform.or(facts.system.os.value().copied()).unwrap_or(Os::Linux);
     let start_method = match facts.python.start_method.value() {
         Some(method) if facts.system.os.value() == Some(&os) => method,
         _ if os == Os::Linux => "fork",
         _ => "spawn",
     };
-    let catalogue = &session.catalogue;
+    let catalogue = &context.catalogue;
     let settings = Settings {
         os,
         python: facts.python.version.as_str().and_then(source::release_of),
         start_method: start_method.to_owned(),
         unpicklable: unpicklable(catalogue.table("unpicklable")?),
     };
-    let is_silenced = |observation: &Observation, ids: &[String]| is_silenced(observation, ids, facts, session);
-    let (mut reading, unknown) = data::examine(paths, &settings, &is_silenced)?;
+    let is_silenced = |observation: &Observation, ids: &[String]| context.is_silenced(observation, ids, facts);
+    let (mut reading, unknown) = data::examine(paths, &settings, &is_silenced, &context.caller)?;
     reading.unreadable.extend(unknown.iter().filter(|path| !holds_manifests(path)).map(|path| {
         if path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0) {
             return format!("{} is empty; save or copy it again", path.display());
@@ -46,14 +45,6 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, session: &Session) -> Result<Re
         format!("{} {what} that `check` knows. It reads {KNOWN_KINDS}{hint}", path.display())
     }));
     Ok(reading)
-}
-
-/// Whether the ids of a `# mldoctor: ignore` comment name every rule that fires.
-pub fn is_silenced(observation: &Observation, ids: &[String], facts: &Facts, session: &Session) -> bool {
-    let catalogue = &session.catalogue;
-    let findings = diagnose::diagnose(catalogue, facts, std::slice::from_ref(observation)).findings;
-    let mut rules = findings.iter().filter_map(|finding| catalogue.rule(finding.rule.as_ref()?).ok());
-    rules.all(|rule| ids.iter().any(|id| id.is_empty() || rule.answers_to(id)))
 }
 
 fn holds_manifests(path: &Path) -> bool {

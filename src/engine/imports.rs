@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use rayon::prelude::*;
 
-use crate::cli::Session;
+use crate::engine::Context;
 use crate::model::facts::Os;
 use crate::model::{Facts, Reading};
 use crate::python::source::{Source, silenced_ids, walk};
@@ -13,13 +13,13 @@ use crate::read::imports::knowledge::{Change, Entry, FirstWheel, Gate, Guard, In
 use crate::read::imports::{self, Request, Script};
 use crate::rules::{Catalogue, Row, Table};
 
-pub fn examine(paths: &[PathBuf], facts: &Facts, session: &Session) -> Result<Reading> {
+pub fn examine(paths: &[PathBuf], facts: &Facts, context: &Context) -> Result<Reading> {
     let files: Vec<_> = paths.iter().flat_map(|path| files_at(path)).collect();
     let scripts: Vec<_> = files.par_iter().filter_map(script).collect();
     if scripts.is_empty() && !paths.is_empty() {
         return Ok(Reading::default());
     }
-    let catalogue = &session.catalogue;
+    let catalogue = &context.catalogue;
     let knowledge = Knowledge {
         entries: rows(catalogue, "import-entries", entry)?,
         libraries: rows(catalogue, "import-libraries", library)?,
@@ -29,19 +29,19 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, session: &Session) -> Result<Re
         first_wheels: rows(catalogue, "first-wheels", first_wheel)?,
         index: &Names { api: catalogue.table("api")?, modules: catalogue.table("modules")? },
     };
-    let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+    let text = |text: &std::ffi::OsString| text.to_string_lossy().into_owned();
     let mut reading = imports::examine(&Request {
         facts,
         knowledge: &knowledge,
-        variables: &std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
-        working_folder: &std::env::current_dir().unwrap_or_default(),
+        variables: &context.caller.variables.iter().map(|(name, value)| (text(name), text(value))).collect(),
+        working_folder: &context.caller.folder,
         scripts: &scripts,
         given: &Vec::from_iter(files.into_iter().map(|(file, _)| file)),
     });
     reading.observations.retain(|observation| {
         let code = observation.location.as_ref().and_then(|location| location.code.as_deref());
         let ids = silenced_ids(code.unwrap_or_default());
-        ids.is_empty() || !super::files::is_silenced(observation, &ids, facts, session)
+        ids.is_empty() || !context.is_silenced(observation, &ids, facts)
     });
     Ok(reading)
 }

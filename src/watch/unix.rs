@@ -1,20 +1,18 @@
 //! The job on Unix. It keeps our input, terminal and process group, and only its output passes through us.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, IsTerminal};
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
 use std::time::Instant;
 use std::{mem, ptr};
 
 use super::feed::Tap;
 use super::relay::Relay;
 use super::signals::Signals;
-use super::{Ending, Stop};
-use crate::cli::session::Stream;
+use super::{Ending, Launch, Outputs, Stop, Stream};
 use crate::system::status::signal_name;
 
 pub struct Job {
@@ -26,16 +24,16 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn prepare(program: &OsString, arguments: &[OsString], tap: &Tap) -> io::Result<Self> {
-        let mut job = Self { command: None, signals: Signals::catch()?, terminals: Vec::new(), relays: Vec::new() };
-        let out = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-        let err = File::from(io::stderr().as_fd().try_clone_to_owned()?);
+    pub fn prepare(launch: Launch, tap: &Tap) -> io::Result<Self> {
+        let Launch { caller, program, arguments, outputs: Outputs { output: out, error: err } } = launch;
+        let signals = Signals::catch(caller)?;
+        let mut job = Self { command: None, signals, terminals: Vec::new(), relays: Vec::new() };
         let identity = |file: &File| file.metadata().map(|it| (it.dev(), it.ino()));
         // One channel keeps the order of what goes to one place.
         let are_one = identity(&out)? == identity(&err)?;
         let stdout = job.channel(out, Stream::Output, tap)?;
         let stderr = if are_one { stdout.try_clone()? } else { job.channel(err, Stream::Error, tap)? };
-        let mut command = Command::new(program);
+        let mut command = caller.command(program);
         command.args(arguments).stdout(stdout).stderr(stderr);
         // SAFETY: the hook makes one async-signal-safe call.
         unsafe { command.pre_exec(die_with_parent) };
@@ -79,25 +77,6 @@ impl Job {
                 }
             }
         }
-    }
-
-    /// Ends as the job did: with its code, or as a shell reports a signal.
-    pub fn exit(self, status: ExitStatus) -> ExitCode {
-        // What the job left running may print on, and must not find its pipe broken.
-        for ends in self.relays.iter().filter_map(Relay::open_ends) {
-            if let (Ok(theirs), Ok(ours)) = (ends.0.try_clone(), ends.1.try_clone()) {
-                let _ = Command::new("cat").stdin(theirs).stdout(ours).stderr(Stdio::null()).spawn();
-            }
-        }
-        // A shell breaks out of its loop only if we die of Ctrl-C too.
-        if status.signal() == Some(libc::SIGINT) {
-            // SAFETY: these calls take no pointers.
-            unsafe {
-                libc::signal(libc::SIGINT, libc::SIG_DFL);
-                libc::raise(libc::SIGINT);
-            }
-        }
-        ExitCode::from(status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8)
     }
 }
 

@@ -1,60 +1,50 @@
 //! The machine to judge by: this one, a saved one, or none.
 
 use std::path::Path;
-use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 
-use super::Session;
+use super::Context;
 use crate::model::facts::Os;
 use crate::model::kinds::host::Host;
 use crate::model::{Checked, Fact, Facts, Observation, Reading, Report, SCHEMA, Skipped};
 use crate::read;
-use crate::read::host::gpu::nvml;
 use crate::system::config_text;
-use crate::system::progress::Progress;
-
-/// Does the work of a probe that must run in a child process, if this process is that child.
-pub fn serve_as_child() -> Option<ExitCode> {
-    std::env::args_os().nth(1).filter(|argument| argument == nvml::ARGUMENT)?;
-    nvml::answer();
-    Some(ExitCode::SUCCESS)
-}
 
 /// Honours `--host`, `--no-host`, `--python`, `--platform` and `--timeout`.
-pub fn examine(session: &Session) -> Result<(Facts, Reading)> {
-    examine_with(session.options.python.as_deref(), session)
+pub fn examine(context: &Context) -> Result<(Facts, Reading)> {
+    examine_with(context.options.python.as_deref(), context)
 }
 
 /// The same, with `python` in place of `--python`.
-pub fn examine_with(python: Option<&Path>, session: &Session) -> Result<(Facts, Reading)> {
+pub fn examine_with(python: Option<&Path>, context: &Context) -> Result<(Facts, Reading)> {
     let mut reading = Reading::default();
     let mut facts = Facts::default();
-    if let Some(path) = &session.options.host {
+    if let Some(path) = &context.options.host {
         facts = read_saved(path)?.facts;
         reading.observations = read::host::recall(&facts);
         let name = facts.system.hostname.as_str().unwrap_or("a machine");
         reading.checked.push(Checked { what: path.display().to_string(), summary: format!("saved report of {name}") });
-    } else if session.options.no_host {
+    } else if context.options.no_host {
         reading.skipped.extend(["system", "GPUs", "Python"].map(|what| Skipped::new(what, "--no-host")));
     } else {
-        let _progress = Progress::start("waiting for the GPU driver and Python");
-        (facts, reading.observations) = read::host::this_machine(python, session.timeout)?;
+        let _progress = context.caller.progress("waiting for the GPU driver and Python");
+        (facts, reading.observations) = read::host::this_machine(python, context.timeout)?;
     }
-    if !session.options.no_host {
+    if !context.options.no_host {
         reading.observations.push(Observation::new(Host {}));
         reading.skipped.extend(unanswered(&facts));
     }
-    if let Some(os) = session.options.platform {
+    if let Some(os) = context.options.platform {
         pretend(os, &mut facts);
     }
     Ok((facts, reading))
 }
 
 /// Whether the facts describe this machine, so that its files may be read.
-pub fn is_local(session: &Session) -> bool {
-    !session.options.no_host && session.options.host.is_none()
+pub fn is_local(context: &Context) -> bool {
+    !context.options.no_host && context.options.host.is_none()
 }
 
 /// Reads what `check --format json` wrote.

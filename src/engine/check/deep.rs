@@ -1,18 +1,17 @@
 //! `--deep`: confirms by importing and computing, each framework in a process of its own.
 
-use std::process::{Command, ExitStatus};
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use crate::cli::Session;
+use crate::engine::Context;
 use crate::model::kinds::host::Exit;
 use crate::model::kinds::imports::Trial;
 use crate::model::{Aftermath, Checked, Evidence, Facts, Observation, Reading, Skipped};
 use crate::read::log::Reader;
 use crate::system::child::{self, Failure};
-use crate::system::progress::Progress;
-use crate::system::status;
+use crate::system::{Caller, status};
 
 const SCRIPT: &str = include_str!("deep.py");
 /// A first import from a network disk takes a minute, which is no hang.
@@ -38,7 +37,7 @@ struct Attempt<'a> {
     stderr: Vec<u8>,
 }
 
-pub fn examine(facts: &Facts, session: &Session) -> Result<Reading> {
+pub fn examine(facts: &Facts, context: &Context) -> Result<Reading> {
     let mut reading = Reading::default();
     let installed = FRAMEWORKS
         .iter()
@@ -52,23 +51,23 @@ pub fn examine(facts: &Facts, session: &Session) -> Result<Reading> {
         let prefix = facts.python.prefix.as_str().unwrap_or(python);
         bail!("--deep would run {python}, which you did not choose; activate it, or add --python {prefix}");
     }
-    let is_chosen = session.options.timeout.is_some() || session.config.timeout.is_some();
-    let deadline = if is_chosen { session.timeout } else { PATIENCE };
+    let is_chosen = context.options.timeout.is_some() || context.config.timeout.is_some();
+    let deadline = if is_chosen { context.timeout } else { PATIENCE };
     let has_gpu = facts.gpus.count.value().is_some_and(|&count| count > 0);
-    let mut reader = Reader::new(&session.catalogue.line_literals());
+    let mut reader = Reader::new(&context.catalogue.line_literals());
     for (framework, package) in installed {
-        let _progress = Progress::start(format!("importing {framework} and computing"));
+        let _progress = context.caller.progress(&format!("importing {framework} and computing"));
         let expects_gpu = has_gpu && matches!(package.build.as_deref(), Some("cuda" | "rocm"));
-        reading.absorb(Attempt::run(python, framework, expects_gpu, deadline)?.judge(&mut reader));
+        reading.absorb(Attempt::run(python, framework, expects_gpu, deadline, &context.caller)?.judge(&mut reader));
     }
     Ok(reading)
 }
 
 impl<'a> Attempt<'a> {
-    fn run(python: &str, framework: &'a str, expects_gpu: bool, deadline: Duration) -> Result<Self> {
+    fn run(python: &str, framework: &'a str, expects_gpu: bool, deadline: Duration, caller: &Caller) -> Result<Self> {
         // The script shows its stack shortly before it is killed.
         let patience = (deadline.as_secs_f64() * 0.9).to_string();
-        let mut command = Command::new(python);
+        let mut command = caller.command(python);
         command.args(["-B", "-c", SCRIPT, framework, &patience, if expects_gpu { "gpu" } else { "" }]).envs(MODEST);
         let (status, stdout, stderr) = match child::run(&mut command, deadline) {
             Ok(output) => (Some(output.status), output.stdout, output.stderr),

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use super::Stream;
 use super::feed::{Feed, Tap};
-use crate::cli::session::Stream;
 
 const CHUNK: usize = 64 << 10;
 /// More than a pipe or a terminal can hold when the job ends.

@@ -1,0 +1,15 @@
+//! Each command as a function from a context and a request to a masked report.
+//!
+//! Nothing here or below prints, or keeps anything from one call to the next.
+
+pub mod check;
+pub mod config;
+mod context;
+pub mod diff;
+pub mod explain;
+mod host;
+mod imports;
+pub mod plan;
+pub mod run;
+
+pub use context::{Context, Options};
