@@ -18,6 +18,7 @@ from conda-forge. Needs uv, and for the latter micromamba.
 import argparse
 import json
 import os
+import random
 import shutil
 import signal
 import subprocess
@@ -117,9 +118,20 @@ def main() -> int:
     parser.add_argument("prefixes", nargs="*", help="prove only the rules whose ids start with these")
     parser.add_argument("--bin", default=str(target / "release" / "mldoctor"))
     parser.add_argument("--environments", type=Path, default=target / "proof-environments")
+    parser.add_argument("--environment", action="append", help="prove only the rules that break in this one")
+    parser.add_argument("--sample", type=int, metavar="COUNT", help="prove only so many; each commit picks others")
+    parser.add_argument("--list-environments", action="store_true", help="print the names for --environment as JSON")
     args = parser.parse_args()
     proofs = sorted(spec.parent for spec in PROOFS.glob("*/*/proof.toml"))
     proofs = [proof for proof in proofs if proof.name.startswith(tuple(args.prefixes or [""]))]
+    needs = {proof: tomllib.loads((proof / "proof.toml").read_text())["environment"] for proof in proofs}
+    if args.list_environments:
+        print(json.dumps(sorted(set(needs.values()))))
+        return 0
+    proofs = [proof for proof in proofs if not args.environment or needs[proof] in args.environment]
+    if args.sample:
+        commit = subprocess.run(["git", "rev-parse", "HEAD"], cwd=PROOFS, capture_output=True).stdout
+        proofs = random.Random(commit).sample(proofs, min(args.sample, len(proofs)))
     proven = 0
     for proof in proofs:
         problem = flaw(proof, args.bin, args.environments.resolve())

@@ -65,9 +65,10 @@ pub fn verdict(report: &Report) -> String {
     let counts: Vec<_> =
         counts.iter().filter(|(count, _)| *count > 0).map(|&(count, noun)| counted(count, noun)).collect();
     match (report.verdict, report.command.as_str()) {
+        (Verdict::Warning, "check") if !report.skipped.is_empty() => counts.join(", ") + ". Some things were skipped.",
         (Verdict::Error | Verdict::Warning, _) => counts.join(", "),
         (Verdict::Ok, _) if report.skipped.is_empty() => "No problems found.".to_owned(),
-        (Verdict::Ok, _) => "No problems found in what was checked.".to_owned(),
+        (Verdict::Ok, _) => "No problems found in what was checked. Some things were skipped.".to_owned(),
         (Verdict::Unknown, "explain") if !report.checked.is_empty() => {
             "No failure recognised. That does not show that the run succeeded: \
             errors go to standard error, so capture it too, with 2>&1."

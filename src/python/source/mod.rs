@@ -90,7 +90,9 @@ impl Source {
             at: TextSize::try_from(at).unwrap_or_default(),
             problem: Problem::Encoding,
         };
-        if let Some((message, at)) = decoded.refusal {
+        // Before 3.14, Python overlooks such bytes in a comment, unless it runs a file that declares no encoding.
+        let undecoded = decoded.replaced.first().filter(|_| release >= Some((3, 14))).map(|at| (NOT_UTF_8.into(), *at));
+        if let Some((message, at)) = decoded.refusal.or(undecoded) {
             return Ok(Self { text: decoded.text, errors: vec![unreadable(message, at)], ..Self::default() });
         }
         let mut source = Self::parsed(decoded.text, release, &decoded.replaced);

@@ -7,6 +7,7 @@
 mod describe;
 mod dynamic;
 mod environment;
+mod extras;
 mod failure;
 mod hooks;
 mod integrity;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Request;
 use super::describe::Case;
 use super::environment::{Environment, Zone, installed_package};
+use super::extras::is_for_an_extra;
 use super::failure::{Problem, Raised};
 use super::linker::tidy;
 use super::modules::{Modules, top_of};
@@ -13,8 +14,7 @@ use super::patches::Patches;
 use super::pins::base_pins;
 use super::programs::{Need, Program};
 use super::walk::Walk;
-use crate::model::kinds::Seen;
-use crate::model::kinds::imports::{MissingModule, ViolatedPin};
+use crate::model::kinds::imports::ViolatedPin;
 use crate::model::{Aftermath, Evidence, Observation, Skipped};
 use crate::python::source::{Source, release_of};
 
@@ -70,7 +70,10 @@ impl Tally {
                 continue;
             }
             // Programs that differ in these ways can get different verdicts on one failure.
-            let circumstances = (program.need, is_fatal, program.is_entry);
+            let is_for_an_extra = |absent| is_for_an_extra(&modules.environment.provider_of(absent), program, all);
+            let is_optional =
+                is_own && (program.need == Need::Likely || raised.absent_package().is_some_and(is_for_an_extra));
+            let circumstances = (program.need, is_fatal, program.is_entry, is_optional);
             let root = if is_own { "" } else { &failure.within.root };
             let key = format!("{:?} in {root}, {circumstances:?}", failure.problem);
             if self.judged.contains(&key) {
@@ -96,12 +99,10 @@ impl Tally {
                 continue;
             }
             self.judged.insert(key);
-            let may_be_optional =
-                program.need == Need::Likely && is_own && observation.kind.name == MissingModule::KIND.name;
             let is_path_fault = matches!(failure.problem, Problem::Shadow(_) | Problem::OffPath(_));
             let is_fatal =
                 is_fatal || is_path_fault && observation.fields.get("fails").is_some_and(|fails| *fails == true);
-            if !is_fatal || program.need == Need::Unsure || may_be_optional {
+            if !is_fatal || program.need == Need::Unsure || is_optional {
                 observation.aftermath = Aftermath::Handled;
             }
             self.tell(observation);

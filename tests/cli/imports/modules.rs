@@ -66,12 +66,16 @@ fn names_and_modules_made_at_run_time_raise_no_alarm() {
         ("by_alias/__init__.py", "import sys, json\nsys.modules[__name__ + '.in' + 'ner'] = json\n"),
         ("by_path/__init__.py", "import sys\nsys.path.append(__path__[0] + '/vendor')\nimport hidden\n"),
         ("by_path/vendor/hidden.py", ""),
+        ("by_call/__init__.py", "from . import paths\npaths.extend()\nfrom . import client\n"),
+        ("by_call/paths.py", "import sys\ndef extend():\n    sys.path.append(__file__[:-8] + 'vendor')\n"),
+        ("by_call/client.py", "import bundled\n"),
+        ("by_call/vendor/bundled.py", ""),
         ("by_helper.py", "__all__ = []\nimport by_helper as me\n__all__.append('a' * 2)\nsetattr(me, __all__[0], 1)\n"),
         ("plain.py", "own = 1\n"),
     ];
     project.install("tricks 1.0", &[], &files);
     let script = "from by_globals import aa\nfrom by_shim import aa\nfrom by_helper import aa\n\
-                  import by_alias.inner, by_path, plain\n\
+                  import by_alias.inner, by_call, by_path, plain\n\
                   plain.patched = 1\nfrom plain import patched\nimport os.path\n";
     assert_eq!(project.judge(script), QUIET);
 }

@@ -59,3 +59,18 @@ fn an_absurdly_long_name_is_passed_over() {
     let script = format!("import json{0}\nfrom json{0} import a\nimport yaml\n", ".a".repeat(20_000));
     assert_eq!(findings(&[("train.py", &script)]), ["error not-installed"]);
 }
+
+#[test]
+fn a_package_that_the_requirements_leave_to_a_side_script_is_a_warning() {
+    let script = |code: &str| format!("{code}\nif __name__ == '__main__':\n    pass\n");
+    let with = |main, requirements| {
+        findings(&[
+            (main, &script("")),
+            ("deploy/serve.py", &script("import flask")),
+            ("requirements.txt", requirements),
+        ])
+    };
+    assert_eq!(with("train.py", "numpy\n# flask\n"), ["warning not-installed"]);
+    assert_eq!(with("train.py", "numpy\nFlask>=2\n"), ["error not-installed"]);
+    assert_eq!(with("tools/train.py", "numpy\n"), ["error not-installed"], "no script is plainly the main one");
+}

@@ -61,9 +61,12 @@ impl Walk<'_, '_, '_> {
         if environment.path.iter().filter(is_archive).any(|archive| may_hold(archive, name)) {
             return true;
         }
-        let root = self.modules.get(&importer.root);
-        let changes_search =
-            importer.dynamic_use().changes_search || root.is_some_and(|root| root.dynamic_use().changes_search);
+        // Reading every module of the library is slow, so that is kept for a failure that would be reported.
+        let may_run_first = |module: &&Arc<Module>| {
+            module.root == importer.root
+                && (self.catchers == 0 || [&importer.name, &importer.root].contains(&&module.name))
+        };
+        let changes_search = || self.imported.iter().filter(may_run_first).any(|it| it.dynamic_use().changes_search);
         // A library that extends the path does so to reach its own copy.
         let has_copy = || {
             let owner = environment.owner(importer.file());
@@ -73,7 +76,7 @@ impl Walk<'_, '_, '_> {
             };
             (importer.zone == Zone::Site || owner.is_some()) && (holds("/") || holds("."))
         };
-        matches!(importer.zone, Zone::Site | Zone::Added) && changes_search && has_copy()
+        matches!(importer.zone, Zone::Site | Zone::Added) && changes_search() && has_copy()
     }
 
     fn may_be_made(&self, name: &str, parent: &str, last: &str) -> bool {
