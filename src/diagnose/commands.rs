@@ -5,8 +5,7 @@ use std::sync::Arc;
 use minijinja::value::{Kwargs, Rest, ValueOrKwargs, from_args};
 use minijinja::{Environment, Error, Value};
 
-use super::functions::mistake;
-use super::scope::GAP;
+use super::missing::{GAP, mistake};
 use crate::model::Facts;
 use crate::model::facts::Gpu;
 use crate::resolve::command::{self, Install};

@@ -3,11 +3,12 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use minijinja::{Environment, Error, ErrorKind, Value};
+use minijinja::{Environment, Error, Value};
 use pep440_rs::{Version, VersionSpecifiers};
 use regex::Regex;
 
 use super::commands;
+use super::missing::mistake;
 use crate::model::{Facts, size};
 use crate::rules::{Row, Tables};
 
@@ -43,10 +44,6 @@ pub fn environment(facts: &Arc<Facts>, tables: Tables) -> Environment<'static> {
 
 pub fn function_names() -> Vec<String> {
     environment(&Arc::default(), Tables::default()).globals().map(|(name, _)| name.to_owned()).collect()
-}
-
-pub fn mistake(reason: String) -> Error {
-    Error::new(ErrorKind::InvalidOperation, reason)
 }
 
 fn row(row: Row) -> Value {

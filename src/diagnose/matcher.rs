@@ -82,7 +82,11 @@ impl<'a> Matcher<'a> {
             });
             if fits {
                 variables.insert("obs".to_owned(), subject.as_value());
-                matches.extend(interpreter.admit(rule, trigger, variables));
+                matches.extend(interpreter.admit(rule, trigger, variables).map(|variables| Match {
+                    rule,
+                    trigger,
+                    variables,
+                }));
             }
         }
         matches

@@ -4,15 +4,18 @@ mod commands;
 pub mod examples;
 mod functions;
 mod haystack;
+mod judged;
 mod matcher;
+mod missing;
 mod rank;
 pub mod requirement;
 mod scope;
 mod wording;
 
-use crate::model::{Confidence, Facts, Finding, Observation, Severity};
-use crate::rules::{Catalogue, Rule};
-use matcher::{Match, Matcher};
+use crate::model::{Confidence, Facts, Finding, Observation};
+use crate::rules::Catalogue;
+use judged::Judged;
+use matcher::Matcher;
 use scope::Interpreter;
 
 pub use functions::function_names;
@@ -23,25 +26,6 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
     /// Mistakes in rules that showed only in use, each with its file and line.
     pub defects: Vec<String>,
-}
-
-/// An observation with the rule that fired on it, if any did.
-struct Judged<'a> {
-    observation: &'a Observation,
-    matched: Option<Match<'a>>,
-    /// Ids of the rules folded into this one.
-    folded: Vec<String>,
-}
-
-impl<'a> Judged<'a> {
-    fn rule(&self) -> Option<&'a Rule> {
-        self.matched.as_ref().map(|matched| matched.rule)
-    }
-
-    /// The severity before the observation's standing is weighed.
-    fn severity(&self) -> Severity {
-        self.matched.as_ref().map_or(Severity::Error, |matched| matched.trigger.severity)
-    }
 }
 
 pub fn diagnose(catalogue: &Catalogue, facts: &Facts, observations: &[Observation]) -> Diagnosis {

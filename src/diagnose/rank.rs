@@ -4,7 +4,7 @@ mod entry;
 mod fold;
 mod order;
 
-use super::Judged;
+use super::judged::Judged;
 use crate::model::Finding;
 
 /// `word` writes a finding out. That costs time, so it is called only for those that are kept.

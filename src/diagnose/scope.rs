@@ -8,7 +8,7 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value};
 
 use super::functions;
-use super::matcher::Match;
+use super::missing::GAP;
 use crate::model::Facts;
 use crate::resolve::command;
 use crate::rules::expression::{Form, with_numeric_ordering};
@@ -16,9 +16,6 @@ use crate::rules::{Rule, RuleError, Tables, Trigger};
 
 /// Captures, `let` names and `obs`.
 pub type Variables = BTreeMap<String, Value>;
-
-/// Stands in a text for a value that is missing.
-pub const GAP: &str = "\u{fffc}";
 
 #[derive(Clone, Copy)]
 pub enum Output {
@@ -56,7 +53,7 @@ impl Interpreter {
     }
 
     /// Completes `variables` with the trigger's `let` names, and tests its `when`.
-    pub fn admit<'a>(&self, rule: &'a Rule, trigger: &'a Trigger, mut variables: Variables) -> Option<Match<'a>> {
+    pub fn admit(&self, rule: &Rule, trigger: &Trigger, mut variables: Variables) -> Option<Variables> {
         for trigger in &rule.triggers {
             let captures = trigger.patterns.iter().flat_map(|pattern| &pattern.captures);
             for name in captures.chain(trigger.lets.iter().map(|(name, _)| name)) {
@@ -67,7 +64,7 @@ impl Interpreter {
             let value = self.evaluate(rule, trigger.line, expression, &variables);
             variables.insert(name.to_string(), value);
         }
-        self.holds(rule, trigger.line, trigger.when, &variables).then_some(Match { rule, trigger, variables })
+        self.holds(rule, trigger.line, trigger.when, &variables).then_some(variables)
     }
 
     pub fn holds(&self, rule: &Rule, line: u32, condition: Option<&str>, variables: &Variables) -> bool {

@@ -1,7 +1,8 @@
 //! Writes a rule's texts out for one match.
 
 use super::matcher::Match;
-use super::scope::{GAP, Interpreter, Output};
+use super::missing::GAP;
+use super::scope::{Interpreter, Output};
 use crate::model::{Finding, Fix};
 use crate::rules::FixTemplate;
 

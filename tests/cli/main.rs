@@ -1,6 +1,7 @@
 //! Tests that drive the real binary. One crate, so that it is linked once.
 
 mod catalogue;
+mod circles;
 mod diff;
 mod docs;
 mod explain;

@@ -1,6 +1,6 @@
 //! A finding in the making, with what has been folded into it.
 
-use crate::diagnose::Judged;
+use crate::diagnose::judged::Judged;
 use crate::model::{Aftermath, Evidence, Finding, Force, Location, Moment, Severity};
 use crate::rules::Role;
 

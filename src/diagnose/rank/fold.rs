@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::entry::{Entry, is_like};
-use crate::diagnose::Judged;
+use crate::diagnose::judged::Judged;
 use crate::model::{Aftermath, Force, Severity};
 use crate::rules::Role;
 

@@ -7,15 +7,6 @@ use super::traceback::{Dialect, Traceback};
 use crate::model::facts::{Gpu, Installer, Os, Package, normalise_name};
 use crate::model::{Fact, Facts};
 
-#[rustfmt::skip]
-pub const PHRASES: &[&str] = &[
-    "driver version", "cuda version", "cudnn version", "loaded cudnn", "loaded runtime cudnn", "compute capability", "computecapability",
-    "cuda capability", "python version", "-- python ", "python-3.", "version: ", "__version__", "successfully installed",
-    "already satisfied", "cuda compilation tools", "opened dynamic library", "00000000:", "-packages/", "-packages\\", "slurmstepd", "srun: ",
-    "torch/distributed/", "[launch.py:", "ray instance", "mpirun", "solving environment", "platform: ", "collecting ", "gpu 0: ",
-    "using cpython",
-];
-
 /// The distributions whose versions are believed when a line merely names them.
 const WELL_KNOWN: &[&str] = &[
     "torch",

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::facts::Witness;
+use super::reader::Log;
 use super::text::number;
-use super::{Log, Witness};
 use crate::model::{Aftermath, Checked, Facts, Reading};
 
 #[derive(Default)]

@@ -3,7 +3,6 @@
 use super::line::Line;
 use super::text::prefix::Level;
 use super::text::{after, contains_any, cut, number, starts_with_any};
-use super::traceback::pytest;
 use super::vocabulary::{ALARMING, COMPLAINT, ENDING, ERROR, FATAL, NOISE, RECOVERY, RULE, TROUBLE};
 use crate::model::Force;
 
@@ -97,7 +96,7 @@ pub fn is_echo(line: &Line) -> bool {
         || is_numbered_source
         || text.ends_with(");")
         || text.ends_with("\";")
-        || pytest::is_harmless_outcome(text)
+        || is_harmless_outcome(text)
         || line.command().is_some()
 }
 
@@ -330,6 +329,14 @@ fn is_error(line: &Line, lower: &str) -> bool {
     (is_labelled && has_error_word(lower) && head != "wandb")
         || starts_with_any(lower, &["× ", "╰─▶"])
         || (line.has(COMPLAINT) && (is_tool || lower.contains("is not recognized as")))
+}
+
+/// A line that tells how a test went, and quotes errors that did not happen or were expected.
+fn is_harmless_outcome(text: &str) -> bool {
+    const OUTCOMES: &[&str] = &["PASSED", "SKIPPED", "XFAIL", "XPASS"];
+    starts_with_any(text, OUTCOMES)
+        || (text.contains("::") && contains_any(text, OUTCOMES))
+        || text.ends_with(" ... ok")
 }
 
 #[cfg(test)]

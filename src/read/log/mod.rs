@@ -1,9 +1,9 @@
 //! Bytes of a log to observations and facts, in one pass and in bounded memory.
 //!
-//! `input` decodes the bytes and skips to the lines in which the `sieve` finds a phrase. The
-//! `listener` cleans each with `text`, and offers it to the `traceback` parsers and then to `native`.
+//! `input` decodes the bytes, and `scan` skips to the lines in which the `phrase_finder` finds a phrase. The
+//! `listener` cleans each with `text`, and offers it to the `traceback` parsers and then to `line_form`.
 //! What they find is kept in `events`, and the ordinary output between is counted by the `timeline`.
-//! At the end `standing` judges which events the program survived, and `observe` words them for the rules.
+//! At the end `aftermath` judges which events the program survived, and `observe` words them for the rules.
 
 mod aftermath;
 mod events;
@@ -19,103 +19,14 @@ mod observe;
 mod phrase_finder;
 #[cfg(test)]
 mod properties;
+mod reader;
+mod scan;
 mod text;
 mod timeline;
 mod traceback;
 mod vocabulary;
 
-use std::io::{self, Read};
-
-use crate::model::{Facts, Observation};
 pub use facts::Witness;
 pub use input::file::{Failure, files_in};
-use input::scan::Scanner;
 pub use job::Job;
-use listener::Listener;
-use phrase_finder::PhraseFinder;
-
-/// What one log shows.
-#[derive(Debug, Default)]
-pub struct Log {
-    pub source: String,
-    pub observations: Vec<Observation>,
-    pub facts: Facts,
-    pub lines: u64,
-    /// The line at which the latest run starts, if a failed one came before it.
-    pub latest_run: Option<u64>,
-    pub witnesses: Vec<Witness>,
-    /// Whether a line that was looked at is not UTF-8.
-    pub is_garbled: bool,
-}
-
-/// Reads any number of logs, one after another.
-pub struct Reader {
-    finder: PhraseFinder,
-}
-
-impl Reader {
-    /// `literals` are in lower case. Every line that holds one is reported, so that rules may match it.
-    pub fn new(literals: &[&str]) -> Self {
-        Self { finder: vocabulary::finder(literals) }
-    }
-
-    /// Starts a log whose bytes will be pushed, as UTF-8. `source` names it in evidence.
-    pub fn start(&mut self, source: &str) -> Feed<'_> {
-        Feed {
-            source: source.to_owned(),
-            scanner: Scanner::default(),
-            listener: Listener::new(&mut self.finder, source),
-        }
-    }
-
-    /// What a program said last, if it may be why it gave up.
-    pub fn last_words(&self, output: &str) -> Option<String> {
-        exit_message::last_words(output, &self.finder)
-    }
-
-    pub fn read(&mut self, source: &str, bytes: &[u8]) -> Log {
-        let mut feed = self.start(source);
-        feed.push(bytes);
-        feed.finish()
-    }
-}
-
-/// A log being read. The result does not depend on how its bytes are split.
-pub struct Feed<'a> {
-    source: String,
-    scanner: Scanner,
-    listener: Listener<'a>,
-}
-
-impl Feed<'_> {
-    pub fn push(&mut self, mut bytes: &[u8]) {
-        while self.pull(&mut bytes).is_ok_and(|count| count > 0) {}
-    }
-
-    /// Reads once from `input`, without a copy, and gives the number of bytes.
-    fn pull(&mut self, input: &mut impl Read) -> io::Result<usize> {
-        let count = input.read(self.scanner.space())?;
-        self.scanner.advance(count, &mut self.listener);
-        Ok(count)
-    }
-
-    pub fn finish(self) -> Log {
-        let Self { source, scanner, mut listener } = self;
-        let lines = scanner.finish(&mut listener);
-        listener.finish();
-        let end = listener.timeline.end();
-        let events = listener.events.into_sorted();
-        let fates = aftermath::judge(&events, &end);
-        let observations = observe::observations(&source, lines, &events, &fates);
-        let (facts, witnesses) = listener.facts.finish();
-        Log {
-            source,
-            observations,
-            facts,
-            lines,
-            latest_run: end.latest_run,
-            witnesses,
-            is_garbled: listener.is_garbled,
-        }
-    }
-}
+pub use reader::{Feed, Log, Reader};

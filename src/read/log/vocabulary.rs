@@ -111,8 +111,18 @@ const PHRASES: &[(Marks, &[&str])] = &[
     ]),
 ];
 
+/// What `facts` reads.
+#[rustfmt::skip]
+const FACTS: &[&str] = &[
+    "driver version", "cuda version", "cudnn version", "loaded cudnn", "loaded runtime cudnn", "compute capability", "computecapability",
+    "cuda capability", "python version", "-- python ", "python-3.", "version: ", "__version__", "successfully installed",
+    "already satisfied", "cuda compilation tools", "opened dynamic library", "00000000:", "-packages/", "-packages\\", "slurmstepd", "srun: ",
+    "torch/distributed/", "[launch.py:", "ray instance", "mpirun", "solving environment", "platform: ", "collecting ", "gpu 0: ",
+    "using cpython",
+];
+
 pub fn finder(rule_literals: &[&str]) -> PhraseFinder {
-    let own = PHRASES.iter().copied().chain([(FACT, super::facts::PHRASES)]);
+    let own = PHRASES.iter().copied().chain([(FACT, FACTS)]);
     let own = own.flat_map(|(marks, phrases)| phrases.iter().map(move |phrase| (Cow::Borrowed(*phrase), marks)));
     PhraseFinder::new(own.chain(rule_literals.iter().map(|literal| (Cow::Owned((*literal).to_owned()), RULE))), WAKING)
 }

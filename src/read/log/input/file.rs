@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use flate2::read::MultiGzDecoder;
 
 use super::notebook;
+use crate::read::log::reader::{Log, Reader};
 use crate::read::log::text::console::Unwrapped;
-use crate::read::log::{Log, Reader};
 use crate::system::text::Encoding;
 
 const HEAD: u64 = 4096;

@@ -1,5 +1,4 @@
-//! From bytes to lines.
+//! The kinds of file that hold a log.
 
 pub mod file;
 pub mod notebook;
-pub mod scan;

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 use serde::Deserialize;
 
 use crate::model::{Aftermath, Fact, Force};
-use crate::read::log::{Log, Reader};
+use crate::read::log::reader::{Log, Reader};
 use crate::system::text::Encoding;
 
 /// Images and other rich outputs are passed over, so this bounds only the file.

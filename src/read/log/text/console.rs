@@ -115,8 +115,7 @@ impl Unwrapper {
         if let Some((room, between_words)) = self.room.take() {
             let word = line.split(' ').next().unwrap_or_default().chars().count();
             let starts_anew = line.is_empty() || line.starts_with("  ") || line.starts_with("Traceback (");
-            let follows_frame =
-                crate::read::log::traceback::raised::named(line).is_some_and(|raise| raise.is_conventional);
+            let follows_frame = super::raised::named(line).is_some_and(|raise| raise.is_conventional);
             if starts_anew || follows_frame || (between_words && word < room) {
                 joined.push('\n');
             }

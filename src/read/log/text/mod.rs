@@ -3,6 +3,7 @@
 pub mod clean;
 pub mod console;
 pub mod prefix;
+pub mod raised;
 pub mod time;
 pub mod unfold;
 

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::raised::{self, HEADER};
 use super::{after, contains_any, cut};
-use crate::read::log::traceback::{HEADER, raised};
 
 /// The text of a JSON-lines record, with its level in front as a logger would print it.
 pub fn json_record(line: &str) -> Option<String> {

@@ -1,7 +1,8 @@
 //! The interpreter's own tracebacks, from 2.7 on, and those that copy their form.
 
 use super::frame::Place;
-use super::{HEADER, Link, Piece};
+use super::parts::{Link, Piece};
+use crate::read::log::text::raised::HEADER;
 use crate::read::log::text::{number, split, starts_with_any};
 
 pub fn piece(text: &str) -> Option<Piece<'_>> {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crate::model::Location;
-use crate::read::log::text::{ByHash, contains_any, hash, starts_with_any};
+use crate::read::log::text::{ByHash, after, contains_any, hash, number, starts_with_any};
 use crate::secrets;
 
 /// A frame as a dialect's parser finds it.
@@ -69,7 +69,7 @@ impl Frame {
             path: texts.share(place.path),
             function: texts.share(place.function),
             source: None,
-            cell: place.cell.or_else(|| super::ipython::cell_of(place.path)),
+            cell: place.cell.or_else(|| cell_of(place.path)),
             line: place.line.and_then(|line| line.try_into().ok()),
         }
     }
@@ -135,4 +135,9 @@ impl Frame {
             code: self.source.as_deref().map(str::to_owned),
         }
     }
+}
+
+fn cell_of(path: &str) -> Option<u32> {
+    let rest = path.strip_prefix("<ipython-input-").or_else(|| after(path, ".ipynb Cell "))?;
+    number(rest)?.0.try_into().ok()
 }

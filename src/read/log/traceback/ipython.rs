@@ -1,8 +1,8 @@
 //! IPython's tracebacks, old and new, as Jupyter, Colab and VS Code show them.
 
 use super::frame::Place;
-use super::{Piece, raised};
-use crate::read::log::text::{after, number};
+use super::parts::Piece;
+use crate::read::log::text::{after, number, raised};
 
 /// The class in `ValueError      Traceback (most recent call last)`.
 pub fn header_class(lead: &str) -> Option<&str> {
@@ -63,9 +63,4 @@ fn frame(text: &str) -> Option<Place<'_>> {
 fn name(call: &str) -> &str {
     let name = call.split('(').next().unwrap_or_default().trim();
     name.rsplit('.').next().unwrap_or(name)
-}
-
-pub fn cell_of(path: &str) -> Option<u32> {
-    let rest = path.strip_prefix("<ipython-input-").or_else(|| after(path, ".ipynb Cell "))?;
-    number(rest)?.0.try_into().ok()
 }

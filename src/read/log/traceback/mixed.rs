@@ -1,7 +1,7 @@
 //! Processes without prefixes mix within a line, as Python prints a name, a colon and a message separately.
 
-use super::raised::{self, Raise};
 use crate::read::log::text::cut;
+use crate::read::log::text::raised::{self, Raise};
 
 /// An exception's name in the middle of other text, or with other text stuck to it.
 pub fn raise(text: &str) -> Option<Raise<'_>> {

@@ -32,11 +32,3 @@ pub fn frame(text: &str) -> Option<Place<'_>> {
     let function = rest.strip_prefix("in ").or((!rest.contains(' ')).then_some(""))?;
     (!text[..at].contains(' ')).then_some(Place { path: &text[..at], cell: None, line: Some(line), function })
 }
-
-/// A line that tells how a test went, and quotes errors that did not happen or were expected.
-pub fn is_harmless_outcome(text: &str) -> bool {
-    const OUTCOMES: &[&str] = &["PASSED", "SKIPPED", "XFAIL", "XPASS"];
-    crate::read::log::text::starts_with_any(text, OUTCOMES)
-        || (text.contains("::") && crate::read::log::text::contains_any(text, OUTCOMES))
-        || text.ends_with(" ... ok")
-}

@@ -1,7 +1,8 @@
 //! rich's boxed tracebacks, which wrap long paths and may list locals.
 
 use super::frame::Place;
-use super::{HEADER, Piece};
+use super::parts::Piece;
+use crate::read::log::text::raised::HEADER;
 use crate::read::log::text::{number, split};
 
 pub fn is_header(text: &str) -> bool {

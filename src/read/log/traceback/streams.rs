@@ -1,19 +1,12 @@
 //! Keeps apart the tracebacks of processes that write to one log.
 
 use super::assemble::{Open, Step};
+use super::cpython;
 use super::frame::Texts;
-use super::{Traceback, cpython};
+use super::parts::{Taken, Traceback};
 use crate::read::log::line::{Line, Recent};
 use crate::read::log::text::ByHash;
 use crate::read::log::timeline::Activity;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Taken {
-    No,
-    /// As more of an exception's message, which it may not really be.
-    Perhaps,
-    Yes,
-}
 
 #[derive(Default)]
 pub struct Assembler {

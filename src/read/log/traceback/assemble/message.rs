@@ -6,7 +6,8 @@ use crate::read::log::line::Line;
 use crate::read::log::line_form;
 use crate::read::log::text::{contains_any, indent, starts_with_any};
 use crate::read::log::traceback::frame::Texts;
-use crate::read::log::traceback::{Link, Piece, Taken, cpython, pytest, tensorflow};
+use crate::read::log::traceback::parts::{Link, Piece, Taken};
+use crate::read::log::traceback::{cpython, pytest, tensorflow};
 use crate::read::log::vocabulary::{BANNER, ENDING, ERROR, FATAL, SUMMARY};
 use crate::secrets;
 

@@ -4,9 +4,10 @@ mod message;
 mod test_report;
 
 use super::frame::{Frame, Place, Texts};
-use super::raised::{self, Raise};
-use super::{Dialect, Link, Piece, Raised, Taken, Traceback, cpython, ipython, mixed, pytest, rich, tensorflow};
+use super::parts::{Dialect, Link, Piece, Raised, Taken, Traceback};
+use super::{cpython, ipython, mixed, pytest, rich, tensorflow};
 use crate::read::log::line::{Line, Recent};
+use crate::read::log::text::raised::{self, Raise};
 use crate::read::log::text::{contains_any, indent, starts_with_any};
 use crate::read::log::timeline::Activity;
 use crate::read::log::vocabulary::{ENDING, ERROR, FATAL, TRACE};

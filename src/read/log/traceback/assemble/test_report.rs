@@ -3,9 +3,10 @@
 use super::{MOST_MESSAGE_LINES, Open, State, Step, TAKEN, lone_raise};
 use crate::read::log::line::Line;
 use crate::read::log::text::indent;
+use crate::read::log::text::raised::{self, Raise};
 use crate::read::log::traceback::frame::Texts;
-use crate::read::log::traceback::raised::{self, Raise};
-use crate::read::log::traceback::{Link, cpython, pytest};
+use crate::read::log::traceback::parts::Link;
+use crate::read::log::traceback::{cpython, pytest};
 use crate::secrets;
 
 impl Open {

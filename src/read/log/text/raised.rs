@@ -1,6 +1,8 @@
-//! The line that names an exception: `ValueError: message`.
+//! The lines that open a traceback, and that name an exception: `ValueError: message`.
 
-use crate::read::log::text::{contains_any, cut, split};
+use super::{contains_any, cut, split};
+
+pub const HEADER: &str = "Traceback (most recent call last)";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Raise<'a> {

@@ -2,7 +2,7 @@
 
 use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
-use crate::read::log::phrase_finder::PhraseFinder;
+use super::phrase_finder::PhraseFinder;
 
 /// Input is scanned in blocks of this size however it arrives, so chunking cannot change a result.
 const BLOCK: usize = 256 << 10;
