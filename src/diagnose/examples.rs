@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
 use super::Judge;
-use crate::model::kinds::Kind;
+use crate::model::kinds::{Given, Kind, Seen};
 use crate::model::{Evidence, Facts, Finding, Observation};
 use crate::rules::{Catalogue, Example, ExampleInput};
 
@@ -82,7 +82,7 @@ fn given_observation(kind: &str, fields: &str) -> Result<Observation> {
     for field in kind.fields {
         fields.entry(field.name).or_insert(Value::Null);
     }
-    Ok(Observation::with_fields(kind, fields).with_evidence(Evidence::new("example", kind.name)))
+    Ok(Observation::new(Seen::Given(Given { kind, fields })).with_evidence(Evidence::new("example", kind.name)))
 }
 
 /// Reads facts written as plain values. `{}` is an absent fact, and a package may be just its version.

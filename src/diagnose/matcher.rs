@@ -11,7 +11,7 @@ use regex_automata::util::syntax;
 
 use super::haystack::Haystack;
 use super::scope::{Interpreter, Variables};
-use crate::model::Observation;
+use crate::model::{Observation, Seen};
 use crate::rules::{Catalogue, Pattern, Role, Rule, Trigger};
 
 pub struct Match<'a> {
@@ -42,7 +42,7 @@ impl<'a> Matcher<'a> {
         let mut winners: Vec<(Match, _)> = Vec::new();
         for it in matches {
             let is_outranked = winners.first().is_some_and(|(first, _)| {
-                observation.kind.is_from_log() || (first.rule.role == Role::Cause && it.rule.role != Role::Cause)
+                observation.seen.kind().is_from_log() || (first.rule.role == Role::Cause && it.rule.role != Role::Cause)
             });
             let is_repeat = winners.iter().any(|(winner, _)| winner.rule.id == it.rule.id);
             let is_explained = rules.iter().any(|other| other.explains(it.rule) && !it.rule.explains(other));
@@ -60,9 +60,10 @@ impl<'a> Matcher<'a> {
     }
 
     fn matches(&mut self, observation: &Observation, interpreter: &Interpreter) -> Vec<Match<'a>> {
-        let subject = Subject::new(observation);
+        let fields = fields_of(&observation.seen);
+        let subject = Subject::new(&fields);
         let mut matches = Vec::new();
-        let kind = observation.kind.name;
+        let kind = observation.seen.kind().name;
         for &(rule, trigger) in &*self.by_kind.entry(kind).or_insert_with(|| triggers_on(kind, self.catalogue)) {
             if !subject.has_type_of(trigger) || !trigger.patterns.iter().all(|it| it.negated || subject.may_match(it)) {
                 continue;
@@ -114,26 +115,36 @@ fn precedence<'a>(it: &Match<'a>) -> impl Ord + use<'a> {
     (it.rule.role, Reverse(conditions), Reverse(weight), Reverse(trigger.confidence), it.rule.id.as_str())
 }
 
-/// An observation, with the forms of it that triggers need worked out once.
+type Fields = serde_json::Map<String, serde_json::Value>;
+
+/// Rules name fields by strings, so here, and only here, an observation becomes plain values.
+fn fields_of(seen: &Seen) -> Fields {
+    match serde_json::to_value(seen) {
+        Ok(serde_json::Value::Object(fields)) => fields,
+        _ => Fields::new(),
+    }
+}
+
+/// An observation's fields, with the forms of them that triggers need worked out once.
 struct Subject<'a> {
-    observation: &'a Observation,
+    fields: &'a Fields,
     haystacks: Vec<(&'a str, OnceCell<Haystack>)>,
     value: OnceCell<Value>,
 }
 
 impl<'a> Subject<'a> {
-    fn new(observation: &'a Observation) -> Self {
-        let haystacks = observation.fields.keys().map(|field| (field.as_str(), OnceCell::new())).collect();
-        Self { observation, haystacks, value: OnceCell::new() }
+    fn new(fields: &'a Fields) -> Self {
+        let haystacks = fields.keys().map(|field| (field.as_str(), OnceCell::new())).collect();
+        Self { fields, haystacks, value: OnceCell::new() }
     }
 
     fn as_value(&self) -> Value {
-        self.value.get_or_init(|| minijinja::value::Serde(&self.observation.fields).into()).clone()
+        self.value.get_or_init(|| minijinja::value::Serde(self.fields).into()).clone()
     }
 
     /// The field's text, or each text of its list.
     fn texts(&self, field: &str) -> impl Iterator<Item = &'a str> {
-        let values = match self.observation.fields.get(field) {
+        let values = match self.fields.get(field) {
             Some(serde_json::Value::Array(items)) => items.as_slice(),
             Some(value) => std::slice::from_ref(value),
             None => &[],
@@ -146,7 +157,7 @@ impl<'a> Subject<'a> {
             found.strip_suffix(wanted).is_some_and(|module| module.is_empty() || module.ends_with('.'))
         };
         trigger.types.is_empty()
-            || match self.observation.text("type") {
+            || match self.texts("type").next() {
                 Some(found) => trigger.types.iter().any(|wanted| is_named(found, wanted)),
                 // The type was lost, so only a message can vouch for it.
                 None => trigger.patterns.iter().any(|it| it.field == "message" && !it.negated && it.weight >= 10),

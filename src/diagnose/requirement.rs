@@ -139,7 +139,8 @@ mod tests {
 
     fn outcome(text: &str, facts: &Facts) -> String {
         let Some(seen) = text.parse::<Requirement>().unwrap().observe(facts) else { return "met".to_owned() };
-        seen.text("found").map_or("unknown".to_owned(), str::to_owned)
+        let crate::model::Seen::Unmet(unmet) = seen.seen else { panic!("{seen:?}") };
+        unmet.found.unwrap_or("unknown".to_owned())
     }
 
     #[test]

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::{Context, host};
 use crate::diagnose;
 use crate::model::plan::{Plan, Status};
-use crate::model::{Facts, Observation, Reading, Report, Severity, Verdict};
+use crate::model::{Facts, Observation, Reading, Report, Seen, Severity, Verdict};
 use crate::plan::tensorflow::{self, Release};
 use crate::plan::{Survey, extension, install};
 use crate::read::host::compilers::{self, Effort};
@@ -110,7 +110,7 @@ fn examine(context: &Context, needs_driver: bool) -> Result<(Facts, Reading)> {
     let (facts, mut reading) = host::examine(context)?;
     reading
         .observations
-        .retain(|it| it.kind.name == "interpreter-broken" || (needs_driver && it.kind.name == "nvml-failed"));
+        .retain(|it| matches!((&it.seen, needs_driver), (Seen::InterpreterBroken(_), _) | (Seen::NvmlFailed(_), true)));
     Ok((facts, reading))
 }
 

@@ -9,9 +9,11 @@ mod observation;
 pub mod plan;
 mod report;
 pub mod size;
+pub mod words;
 
 pub use facts::{Fact, Facts};
 pub use finding::{Evidence, Finding, Fix, Location};
+pub use kinds::Seen;
 pub use level::{Confidence, FixKind, Severity};
 pub use observation::{Aftermath, Force, Moment, Observation, Reading};
 pub use report::{Checked, Report, SCHEMA, Skipped, Verdict};

@@ -1,15 +1,12 @@
 //! What readers hand to the rules.
 
-use serde_json::{Map, Value};
-
-use super::kinds::{Kind, Seen};
+use super::kinds::Seen;
 use super::{Checked, Evidence, Location, Skipped};
 
 /// One thing seen at one place. It holds no advice.
 #[derive(Clone, Debug)]
 pub struct Observation {
-    pub kind: &'static Kind,
-    pub fields: Map<String, Value>,
+    pub seen: Seen,
     pub evidence: Vec<Evidence>,
     pub location: Option<Location>,
     /// Set on a failure that deserves a finding even if no rule knows it: that finding's title.
@@ -61,18 +58,9 @@ pub enum Aftermath {
 }
 
 impl Observation {
-    pub fn new<T: Seen>(seen: T) -> Self {
-        let fields = match serde_json::to_value(seen) {
-            Ok(Value::Object(fields)) => fields,
-            _ => Map::new(),
-        };
-        Self::with_fields(T::KIND, fields)
-    }
-
-    pub fn with_fields(kind: &'static Kind, fields: Map<String, Value>) -> Self {
+    pub fn new(seen: impl Into<Seen>) -> Self {
         Self {
-            kind,
-            fields,
+            seen: seen.into(),
             evidence: Vec::new(),
             location: None,
             headline: None,
@@ -88,10 +76,6 @@ impl Observation {
 
     pub fn at(self, location: Location) -> Self {
         Self { location: Some(location), ..self }
-    }
-
-    pub fn text(&self, field: &str) -> Option<&str> {
-        self.fields.get(field)?.as_str()
     }
 }
 

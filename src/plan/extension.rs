@@ -4,7 +4,8 @@ use super::survey::{Survey, mismatch, problem};
 use super::toolchain;
 use crate::model::facts::{Nvcc, Package};
 use crate::model::kinds::versions::{BuildObstacle, ExtensionBuild};
-use crate::model::{Fact, Facts, Observation};
+use crate::model::words::BuildProblem;
+use crate::model::{Fact, Facts, Observation, Seen};
 use crate::resolve::version::{self, is_older};
 use crate::resolve::{self, cuda};
 
@@ -18,7 +19,8 @@ pub fn plan(target: &str, facts: &Facts) -> (Survey, Observation) {
     let built = torch.and_then(|torch| torch.cuda.as_deref());
     let needed = built.and_then(version::major).map_or("torch's".to_owned(), |major| format!("{major}.x, as torch's"));
     let fits = |version: &str| built.is_none_or(|built| version::major(built) == version::major(version));
-    let nvcc = toolchain::nvcc(&mut survey, &needed, built.unwrap_or_default(), &fits, "nvcc-differs", facts);
+    let nvcc =
+        toolchain::nvcc(&mut survey, &needed, built.unwrap_or_default(), &fits, BuildProblem::NvccDiffers, facts);
     compiler(&mut survey, torch, nvcc, facts);
     let cxx11_abi = torch.and_then(|torch| torch.cxx11_abi);
     if let Some(is_new) = cxx11_abi {
@@ -28,7 +30,7 @@ pub fn plan(target: &str, facts: &Facts) -> (Survey, Observation) {
         cuda_headers(&mut survey, nvcc);
     }
     toolchain::python_headers(&mut survey, facts);
-    survey.look_for("ninja", "on PATH", &facts.compilers.ninja, String::clone, problem("ninja-missing"));
+    survey.look_for("ninja", "on PATH", &facts.compilers.ninja, String::clone, problem(BuildProblem::NinjaMissing));
     let usable = nvcc.filter(|nvcc| fits(&nvcc.version));
     let build = ExtensionBuild {
         target: target.to_owned(),
@@ -39,7 +41,14 @@ pub fn plan(target: &str, facts: &Facts) -> (Survey, Observation) {
         jobs: toolchain::jobs(&mut survey, if is_flash_attention(target) { 10 } else { 4 }, facts),
     };
     // An extension for a torch that cannot run here is of no use.
-    let about_torch = |seen: &Observation| seen.text("package") == Some("torch") && seen.kind.name != "gpu-unused";
+    let about_torch = |observation: &Observation| match &observation.seen {
+        Seen::DriverTooOld(it) => it.package == "torch",
+        Seen::GpuArchitecture(it) => it.package == "torch",
+        Seen::GpuLibrariesMissing(it) => it.package == "torch",
+        Seen::CudnnTooNew(it) => it.package == "torch",
+        Seen::NoAvx(it) => it.package == "torch",
+        _ => false,
+    };
     survey.reading.observations.extend(resolve::observe(facts).into_iter().filter(about_torch));
     (survey, Observation::new(build))
 }
@@ -55,9 +64,9 @@ fn torch<'a>(survey: &mut Survey, facts: &'a Facts) -> Option<&'a Package> {
         torch.cuda.as_ref().map_or(torch.version.clone(), |cuda| format!("{}, CUDA {cuda}", torch.version))
     };
     let fact = facts.packages.get("torch").unwrap_or(lacking);
-    let torch = survey.look_for("torch", "a CUDA build", fact, show, problem("torch-missing"))?;
+    let torch = survey.look_for("torch", "a CUDA build", fact, show, problem(BuildProblem::TorchMissing))?;
     if let Some(build) = torch.build.as_ref().filter(|build| *build != "cuda") {
-        survey.obstacle(BuildObstacle { found: Some(build.clone()), ..problem("torch-without-cuda") });
+        survey.obstacle(BuildObstacle { found: Some(build.clone()), ..problem(BuildProblem::TorchWithoutCuda) });
     }
     Some(torch)
 }
@@ -69,7 +78,7 @@ fn compiler(survey: &mut Survey, torch: Option<&Package>, nvcc: Option<&Nvcc>, f
     let needed = oldest.map_or("C++".to_owned(), |oldest| format!("GCC {oldest} or later"));
     let host = toolchain::host(survey, &needed, nvcc, facts);
     if let Some((host, oldest)) = host.zip(oldest).filter(|(host, oldest)| is_older(&host.version, oldest)) {
-        survey.obstacle(mismatch("compiler-too-old", &host.version, needed, oldest));
+        survey.obstacle(mismatch(BuildProblem::CompilerTooOld, &host.version, needed, oldest));
     }
 }
 
@@ -78,7 +87,11 @@ fn cuda_headers(survey: &mut Survey, nvcc: &Nvcc) {
     survey.need("CUDA headers", "all", if missing.is_empty() { "all".to_owned() } else { format!("no {missing}") });
     if !missing.is_empty() {
         // Only extensions that use torch's CUDA context include the libraries' headers.
-        let name = if missing.contains("cuda_runtime.h") { "cuda-headers" } else { "cuda-library-headers" };
+        let name = if missing.contains("cuda_runtime.h") {
+            BuildProblem::CudaHeaders
+        } else {
+            BuildProblem::CudaLibraryHeaders
+        };
         survey.obstacle(mismatch(name, missing, "", &nvcc.version));
     }
 }
@@ -90,10 +103,10 @@ fn architectures(survey: &mut Survey, target: &str, nvcc: Option<&Nvcc>, facts: 
     let numbers: Vec<_> = entries.iter().filter_map(|entry| Some(version::release(entry)?.to_string())).collect();
     let targets = toolchain::targets(survey, nvcc, if present.is_empty() { &numbers } else { &present });
     if present.is_empty() && entries.is_empty() {
-        survey.obstacle(problem("no-architectures"));
+        survey.obstacle(problem(BuildProblem::NoArchitectures));
     }
     if let Some(old) = present.first().filter(|oldest| is_flash_attention(target) && is_older(oldest, "8.0")) {
-        survey.obstacle(BuildObstacle { found: Some(old.clone()), ..problem("flash-attention-gpu") });
+        survey.obstacle(BuildObstacle { found: Some(old.clone()), ..problem(BuildProblem::FlashAttentionGpu) });
     }
     // An entry may also be a name, such as Ampere, which is left to torch.
     if !present.is_empty() && !entries.is_empty() && numbers.len() == entries.len() {
@@ -103,7 +116,10 @@ fn architectures(survey: &mut Survey, target: &str, nvcc: Option<&Nvcc>, facts: 
         let code: Vec<_> = entries.iter().zip(&numbers).filter_map(name).collect();
         survey.need("arch list", present.join(";"), listed);
         if present.iter().any(|gpu| cuda::fit(&code, gpu) > Some(cuda::Fit::Ptx)) {
-            survey.obstacle(BuildObstacle { best: Some(present.join(";")), ..problem("architecture-unlisted") });
+            survey.obstacle(BuildObstacle {
+                best: Some(present.join(";")),
+                ..problem(BuildProblem::ArchitectureUnlisted)
+            });
         }
     }
     targets

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 
 use crate::model::kinds::versions::{GpuArchitecture, InstallPlan, NoFit};
+use crate::model::words::{ArchitectureProblem, Constraint};
 use crate::model::{Evidence, Facts, Observation};
 use crate::resolve::choose::{Miss, Refusal, Wanted};
 use crate::resolve::install::Installation;
@@ -57,9 +58,10 @@ pub fn plan(groups: &[Group], machine: &Machine, facts: &Facts) -> (Vec<Observat
         let machine = &as_asked(machine, requests);
         let outcome = match machine.wants {
             Some(_) => Installation::plan(framework, requests, machine, facts),
-            None => {
-                Err(Refusal { version: None, misses: vec![Miss { constraint: "gpus", needed: None, found: None }] })
-            }
+            None => Err(Refusal {
+                version: None,
+                misses: vec![Miss { constraint: Constraint::Gpus, needed: None, found: None }],
+            }),
         };
         match outcome {
             Ok(installation) => {
@@ -101,7 +103,7 @@ fn chosen(installation: Installation, wanted: Wanted, machine: &Machine, facts: 
         own_index: installation.install.index.is_some(),
         kept: installation.kept,
         newest: newest.map(|newest| newest.to_string()),
-        newest_fails: misses.iter().map(|miss| miss.constraint.to_owned()).collect(),
+        newest_fails: misses.iter().map(|miss| miss.constraint).collect(),
         gfx_override: choice.gfx_override.map(str::to_owned),
         carried: installation.carried,
         ..InstallPlan::default()
@@ -117,7 +119,7 @@ fn through_ptx(installation: &Installation, machine: &Machine) -> Option<Observa
         architectures: build.0.list("architectures"),
         gpu: gpu.name.clone(),
         capability: gpu.compute_capability.clone()?,
-        problem: "ptx".to_owned(),
+        problem: ArchitectureProblem::Ptx,
         others_fit: false,
         planned: true,
     };
@@ -141,7 +143,7 @@ fn refused(
     let seen = NoFit {
         request: request.clone(),
         framework: framework.to_owned(),
-        constraint: first.as_ref().map_or("no-release", |miss| miss.constraint).to_owned(),
+        constraint: first.as_ref().map_or(Constraint::NoRelease, |miss| miss.constraint),
         version: refusal.version.map(|version| version.to_string()),
         needed: first.as_ref().and_then(|miss| miss.needed.clone()),
         found: first.and_then(|miss| miss.found),

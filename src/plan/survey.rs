@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use crate::model::kinds::versions::BuildObstacle;
 use crate::model::plan::{Need, Status};
+use crate::model::words::BuildProblem;
 use crate::model::{Evidence, Fact, Observation, Reading, Skipped};
 use crate::resolve::version::{Version, release};
 
@@ -62,11 +63,11 @@ impl Survey {
     }
 }
 
-pub fn problem(name: &str) -> BuildObstacle {
-    BuildObstacle { problem: name.to_owned(), ..BuildObstacle::default() }
+pub fn problem(name: BuildProblem) -> BuildObstacle {
+    BuildObstacle { problem: name, ..BuildObstacle::default() }
 }
 
-pub fn mismatch(name: &str, found: impl Display, needed: impl Display, best: impl Display) -> BuildObstacle {
+pub fn mismatch(name: BuildProblem, found: impl Display, needed: impl Display, best: impl Display) -> BuildObstacle {
     let (found, needed, best) = (Some(found.to_string()), Some(needed.to_string()), Some(best.to_string()));
     BuildObstacle { found, needed, best, ..problem(name) }
 }

@@ -6,6 +6,7 @@ use super::survey::{Span, Survey, mismatch, problem};
 use super::toolchain;
 use crate::model::facts::{Compiler, Nvcc, Os};
 use crate::model::kinds::versions::{BuildObstacle, TensorflowBuild};
+use crate::model::words::BuildProblem;
 use crate::model::{Facts, Observation};
 use crate::resolve::table::{Row, TENSORFLOW_SOURCE};
 use crate::resolve::version::{self, Request, Version, is_older};
@@ -82,7 +83,7 @@ pub fn plan(release: &Release, options: Options, facts: &Facts) -> (Survey, Obse
     planner.instructions(options.portable);
     if options.cuda && options.mkl {
         planner.survey.need("MKL", "off with CUDA", "on");
-        planner.survey.obstacle(problem("mkl-with-cuda"));
+        planner.survey.obstacle(problem(BuildProblem::MklWithCuda));
     }
     (planner.survey, Observation::new(planner.build))
 }
@@ -99,7 +100,7 @@ impl<'a> Planner<'a> {
         let (facts, span) = (self.facts, Span::new(self.row.get("pythons")));
         let wrong = |found: Option<&String>| BuildObstacle {
             found: found.cloned(),
-            ..mismatch("python-version", "", span, span.last)
+            ..mismatch(BuildProblem::PythonVersion, "", span, span.last)
         };
         let found = self.survey.look_for("Python", span, &facts.python.version, String::clone, wrong(None));
         if found.is_some_and(|found| !span.holds(found)) {
@@ -107,7 +108,7 @@ impl<'a> Planner<'a> {
         }
         if self.row.has("quirks", "python") {
             let fact = &facts.compilers.python_command;
-            self.survey.look_for("`python`", "on PATH", fact, String::clone, problem("no-python-command"));
+            self.survey.look_for("`python`", "on PATH", fact, String::clone, problem(BuildProblem::NoPythonCommand));
         }
         // Later releases download a Python of their own.
         if is_older(&self.build.version, "2.14") {
@@ -117,10 +118,10 @@ impl<'a> Planner<'a> {
 
     fn bazel(&mut self) {
         let (span, best) = (Span::new(self.row.get("bazels")), self.row.get("bazel"));
-        let missing = mismatch("bazel-missing", "", span, best);
+        let missing = mismatch(BuildProblem::BazelMissing, "", span, best);
         let found = self.survey.look_for("Bazel", span, &self.facts.compilers.bazel, String::clone, missing);
         if let Some(found) = found.filter(|found| *found != "bazelisk" && !span.holds(found)) {
-            self.survey.obstacle(mismatch("bazel-version", found, span, best));
+            self.survey.obstacle(mismatch(BuildProblem::BazelVersion, found, span, best));
         }
     }
 
@@ -129,7 +130,7 @@ impl<'a> Planner<'a> {
         if os == Os::Macos || (os == Os::Windows && !is_older(&self.build.version, "2.11")) {
             let name = if os == Os::Macos { "macOS" } else { "Windows" };
             self.survey.need("CUDA", "Linux", name);
-            self.survey.obstacle(mismatch("no-cuda-on-platform", name, "Linux", "Linux"));
+            self.survey.obstacle(mismatch(BuildProblem::NoCudaOnPlatform, name, "Linux", "Linux"));
             self.build.cuda = false;
             return None;
         }
@@ -148,14 +149,20 @@ impl<'a> Planner<'a> {
         }
         let (span, best) = (Span::new(self.row.get("cudas")), self.row.get("cuda"));
         let fits = |version: &str| span.holds(version);
-        let nvcc = toolchain::nvcc(&mut self.survey, &span.to_string(), best, &fits, "cuda-version", self.facts);
+        let nvcc =
+            toolchain::nvcc(&mut self.survey, &span.to_string(), best, &fits, BuildProblem::CudaVersion, self.facts);
         let usable = nvcc.filter(|nvcc| fits(&nvcc.version));
         if let Some(nvcc) = usable {
             if self.row.has("quirks", "bin2c") && !is_older(&nvcc.version, "10.2") {
-                self.patch("bin2c-path");
+                self.patch(BuildProblem::Bin2cPath);
             }
             if !nvcc.missing_headers.is_empty() {
-                self.survey.obstacle(mismatch("cuda-headers", nvcc.missing_headers.join(", "), "", &nvcc.version));
+                self.survey.obstacle(mismatch(
+                    BuildProblem::CudaHeaders,
+                    nvcc.missing_headers.join(", "),
+                    "",
+                    &nvcc.version,
+                ));
             }
             self.build.cuda_version.clone_from(&nvcc.version);
             self.build.cuda_paths.push(nvcc.home.clone());
@@ -167,10 +174,11 @@ impl<'a> Planner<'a> {
 
     fn cudnn(&mut self) {
         let (span, best) = (Span::new(self.row.get("cudnns")), self.row.get("cudnn"));
-        let (fact, missing) = (&self.facts.compilers.cudnn_headers, mismatch("cudnn-missing", "", span, best));
+        let (fact, missing) =
+            (&self.facts.compilers.cudnn_headers, mismatch(BuildProblem::CudnnMissing, "", span, best));
         let Some(found) = self.survey.look_for("cuDNN", span, fact, |it| it.version.clone(), missing) else { return };
         if !span.holds(&found.version) {
-            return self.survey.obstacle(mismatch("cudnn-version", &found.version, span, best));
+            return self.survey.obstacle(mismatch(BuildProblem::CudnnVersion, &found.version, span, best));
         }
         self.build.cudnn_version.clone_from(&found.version);
         self.build.cuda_paths.push(found.home.clone());
@@ -215,9 +223,9 @@ impl<'a> Planner<'a> {
             return;
         }
         if let Some(newest) = self.row.optional("newest_gcc").filter(|newest| toolchain::exceeds(host, newest)) {
-            self.survey.obstacle(mismatch("compiler-untested", &host.version, tested, newest));
+            self.survey.obstacle(mismatch(BuildProblem::CompilerUntested, &host.version, tested, newest));
         } else if let Some(major) = wanted_clang.filter(|_| nvcc.is_none()) {
-            self.survey.obstacle(mismatch("clang-expected", &host.version, tested, major));
+            self.survey.obstacle(mismatch(BuildProblem::ClangExpected, &host.version, tested, major));
         }
     }
 
@@ -225,13 +233,13 @@ impl<'a> Planner<'a> {
         let Some(glibc) = self.facts.system.glibc.as_str().filter(|_| self.row.has("quirks", "gettid")) else { return };
         self.survey.need("glibc", "before 2.30", glibc);
         if !is_older(glibc, "2.30") {
-            self.patch("grpc-gettid");
+            self.patch(BuildProblem::GrpcGettid);
         }
     }
 
-    fn patch(&mut self, name: &str) {
+    fn patch(&mut self, name: BuildProblem) {
         self.survey.obstacle(problem(name));
-        self.build.patches.push(name.to_owned());
+        self.build.patches.push(name);
     }
 
     /// The official wheels stop at AVX, so only what goes past that makes a build less portable than they are.
@@ -247,7 +255,7 @@ impl<'a> Planner<'a> {
         if !further.is_empty() {
             let found = further.join(", ").to_uppercase();
             self.survey.need("CPU", "the same where it runs", &found);
-            self.survey.obstacle(BuildObstacle { found: Some(found), ..problem("tuned") });
+            self.survey.obstacle(BuildObstacle { found: Some(found), ..problem(BuildProblem::Tuned) });
         }
     }
 }

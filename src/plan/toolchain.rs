@@ -3,6 +3,7 @@
 use super::survey::{Survey, mismatch, problem};
 use crate::model::facts::{Compiler, Nvcc, Vendor};
 use crate::model::kinds::versions::BuildObstacle;
+use crate::model::words::BuildProblem;
 use crate::model::{Fact, Facts, size};
 use crate::resolve::cuda;
 use crate::resolve::version::{self, is_older};
@@ -28,7 +29,7 @@ pub fn nvcc<'a>(
     needed: &str,
     best: &str,
     fits: &dyn Fn(&str) -> bool,
-    unfit: &str,
+    unfit: BuildProblem,
     facts: &'a Facts,
 ) -> Option<&'a Nvcc> {
     let toolkits = facts.cuda.toolkits.value().into_iter().flatten();
@@ -37,7 +38,7 @@ pub fn nvcc<'a>(
         best: Some(best.to_owned()).filter(|best| !best.is_empty()),
         path: ["CUDA_HOME", "CUDA_PATH"].iter().find_map(|name| facts.env.get(*name)?.value().cloned()),
         alternative: alternative.clone(),
-        ..problem("nvcc-missing")
+        ..problem(BuildProblem::NvccMissing)
     };
     let show = |nvcc: &Nvcc| format!("{} in {}", nvcc.version, nvcc.home);
     let nvcc = survey.look_for("CUDA", needed, &facts.compilers.nvcc, show, missing)?;
@@ -66,11 +67,16 @@ pub fn host<'a>(survey: &mut Survey, needed: &str, nvcc: Option<&Nvcc>, facts: &
     let fact = &facts.compilers.host;
     let limit = nvcc.and_then(|nvcc| newest_for(nvcc, fact.value().map_or("gcc", |host| &host.kind)));
     let needed = limit.as_ref().map_or(needed.to_owned(), |limit| format!("{needed}, at most {limit}"));
-    let host = survey.look_for("compiler", &needed, fact, title, problem("compiler-missing"))?;
+    let host = survey.look_for("compiler", &needed, fact, title, problem(BuildProblem::CompilerMissing))?;
     if let Some(limit) = limit.filter(|limit| exceeds(host, limit)) {
         let older = installed(facts, &host.kind).filter(|it| !exceeds(it, &limit));
         let alternative = older.max_by_key(|it| version::release(&it.version)).map(|it| it.path.clone());
-        let too_new = mismatch(&format!("{}-too-new", host.kind), &host.version, needed, limit);
+        let name = match host.kind.as_str() {
+            "clang" => BuildProblem::ClangTooNew,
+            "msvc" => BuildProblem::MsvcTooNew,
+            _ => BuildProblem::GccTooNew,
+        };
+        let too_new = mismatch(name, &host.version, needed, limit);
         survey.obstacle(BuildObstacle { alternative, ..too_new });
     }
     Some(host)
@@ -101,7 +107,8 @@ pub fn targets(survey: &mut Survey, nvcc: Option<&Nvcc>, wanted: &[String]) -> V
         {
             Some(target) => targets.push(target.clone()),
             None if known.is_empty() => targets.push(capability.clone()),
-            None => survey.obstacle(BuildObstacle { found: Some(capability.clone()), ..problem("architecture") }),
+            None => survey
+                .obstacle(BuildObstacle { found: Some(capability.clone()), ..problem(BuildProblem::Architecture) }),
         }
     }
     targets.dedup();
@@ -123,7 +130,7 @@ fn known_targets(nvcc: &Nvcc) -> Vec<String> {
 pub fn python_headers(survey: &mut Survey, facts: &Facts) {
     if facts.python.version.value().is_some() {
         let fact = &facts.compilers.python_headers;
-        survey.look_for("Python.h", "present", fact, |_| "present".to_owned(), problem("python-headers"));
+        survey.look_for("Python.h", "present", fact, |_| "present".to_owned(), problem(BuildProblem::PythonHeaders));
     }
 }
 
@@ -139,9 +146,9 @@ pub fn jobs(survey: &mut Survey, gigabytes: u64, facts: &Facts) -> u64 {
     let jobs = (ram / (gigabytes * GIGABYTE)).clamp(1, (*cpus).max(1));
     survey.need("memory", &needed, &found);
     if *ram < gigabytes * GIGABYTE / 2 {
-        survey.obstacle(mismatch("memory", found, needed, jobs));
+        survey.obstacle(mismatch(BuildProblem::Memory, found, needed, jobs));
     } else if *ram < cpus.saturating_mul(gigabytes * GIGABYTE) {
-        survey.obstacle(mismatch("memory-per-core", found, needed, jobs));
+        survey.obstacle(mismatch(BuildProblem::MemoryPerCore, found, needed, jobs));
     }
     jobs
 }

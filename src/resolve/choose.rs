@@ -8,35 +8,35 @@ use super::machine::Machine;
 use super::release::{self, Build, Wheels};
 use super::version::{self, Request, Version};
 use crate::model::facts::Gpu;
+use crate::model::words::Constraint;
 
 /// A constraint that a build fails.
 #[derive(Clone, Debug)]
 pub struct Miss {
-    /// As the `no-fit` observation names it.
-    pub constraint: &'static str,
+    pub constraint: Constraint,
     pub needed: Option<String>,
     pub found: Option<String>,
 }
 
 impl Miss {
-    fn new(constraint: &'static str, needed: impl Into<String>, found: impl Into<String>) -> Self {
+    fn new(constraint: Constraint, needed: impl Into<String>, found: impl Into<String>) -> Self {
         Self { constraint, needed: Some(needed.into()), found: Some(found.into()) }
     }
 
     fn jetson(kind: &str) -> Self {
-        Self { constraint: "jetson", needed: None, found: Some(kind.to_owned()) }
+        Self { constraint: Constraint::Jetson, needed: None, found: Some(kind.to_owned()) }
     }
 
     /// How much the user would have to change.
     fn cost(&self) -> u32 {
         match self.constraint {
-            "python" => 1,
-            "driver" => 2,
-            "glibc" | "macos" => 3,
-            "gpu" | "avx" => 7,
-            "jetson" => 14,
-            "no-gpu-build" => 15,
-            "platform" => 31,
+            Constraint::Python => 1,
+            Constraint::Driver => 2,
+            Constraint::Glibc | Constraint::Macos => 3,
+            Constraint::Gpu | Constraint::Avx => 7,
+            Constraint::Jetson => 14,
+            Constraint::NoGpuBuild => 15,
+            Constraint::Platform => 31,
             _ => 63,
         }
     }
@@ -146,7 +146,7 @@ impl Wanted<'_> {
         Err(failures.into_iter().min_by_key(|misses| distance(misses)).unwrap_or_else(|| {
             let has_wheels = Wheels::of(self.framework, version, &machine.platform).is_some();
             let build = tag.cloned().or(machine.wants.map(str::to_owned));
-            let constraint = if has_wheels { "no-gpu-build" } else { "platform" };
+            let constraint = if has_wheels { Constraint::NoGpuBuild } else { Constraint::Platform };
             vec![Miss { constraint, needed: build, found: Some(machine.platform.clone()) }]
         }))
     }
@@ -168,11 +168,11 @@ impl Wanted<'_> {
                         Some(wheels) => misses.extend(wheel_misses(wheels, machine)),
                         // jaxlib's wheels are those listed for jax.
                         None if self.framework == "jax" => {}
-                        None => misses.push(Miss::new("platform", companion.name, &machine.platform)),
+                        None => misses.push(Miss::new(Constraint::Platform, companion.name, &machine.platform)),
                     }
                     choice.companions.push((companion.name.to_owned(), version));
                 }
-                None => misses.push(Miss::new("companions", &companion.best, &first.text)),
+                None => misses.push(Miss::new(Constraint::Companions, &companion.best, &first.text)),
             }
         }
         misses
@@ -184,7 +184,11 @@ impl Wanted<'_> {
             || self.leads().all(|request| release::reaches_outside(self.framework, request));
         let known: Vec<_> = release::releases(self.framework).collect();
         let span = known.last().zip(known.first()).map(|(oldest, newest)| format!("{oldest} to {newest}"));
-        let miss = Miss { constraint: if outside { "unknown" } else { "no-release" }, needed: span, found: None };
+        let miss = Miss {
+            constraint: if outside { Constraint::Unknown } else { Constraint::NoRelease },
+            needed: span,
+            found: None,
+        };
         Refusal { version: None, misses: vec![miss] }
     }
 }
@@ -199,15 +203,15 @@ fn nearest(refusals: Vec<Refusal>, machine: &Machine) -> Refusal {
 
 /// Among drivers to upgrade to, the oldest is the smallest change.
 fn distance(misses: &[Miss]) -> (u32, Option<Version>) {
-    let driver = misses.iter().find(|miss| miss.constraint == "driver");
+    let driver = misses.iter().find(|miss| miss.constraint == Constraint::Driver);
     (misses.iter().map(Miss::cost).sum(), driver.and_then(|miss| version::release(miss.needed.as_ref()?)))
 }
 
 fn wheel_misses(wheels: Wheels, machine: &Machine) -> Vec<Miss> {
     let python = machine.python.as_ref().filter(|python| !wheels.serve(python));
     let system = wheels.system.zip(machine.system.as_ref()).filter(|(needed, found)| version::is_older(found, needed));
-    let library = if machine.platform.starts_with("macos") { "macos" } else { "glibc" };
-    let python = python.map(|found| Miss::new("python", wheels.pythons(), found));
+    let library = if machine.platform.starts_with("macos") { Constraint::Macos } else { Constraint::Glibc };
+    let python = python.map(|found| Miss::new(Constraint::Python, wheels.pythons(), found));
     python.into_iter().chain(system.map(|(needed, found)| Miss::new(library, needed, found))).collect()
 }
 
@@ -215,7 +219,7 @@ fn hardware_misses(choice: &mut Choice, machine: &Machine) -> Vec<Miss> {
     let (build, driver) = (choice.build, &machine.driver);
     let mut misses = Vec::new();
     if machine.lacks_avx && needs_avx(build.0.get("framework")) {
-        misses.push(Miss { constraint: "avx", needed: None, found: None });
+        misses.push(Miss { constraint: Constraint::Avx, needed: None, found: None });
     }
     let cuda = build.runtime().filter(|_| build.kind() == "cuda");
     if let Some(jetson) = machine.gpus.iter().find_map(|gpu| cuda::jetson_against(gpu, cuda?, driver)) {
@@ -223,7 +227,7 @@ fn hardware_misses(choice: &mut Choice, machine: &Machine) -> Vec<Miss> {
     }
     if let Some(cuda) = cuda.filter(|cuda| driver.is_too_old_for(cuda)) {
         let needed = driver.needed_for(cuda).map(str::to_owned);
-        misses.push(Miss { constraint: "driver", needed, found: driver.version.clone() });
+        misses.push(Miss { constraint: Constraint::Driver, needed, found: driver.version.clone() });
     }
     for gpu in &machine.gpus {
         let runs = match cuda {
@@ -235,7 +239,7 @@ fn hardware_misses(choice: &mut Choice, machine: &Machine) -> Vec<Miss> {
                 gpu.compute_capability.as_ref().map(|it| format!("compute capability {it}")).or(gpu.gfx.clone());
             let found = format!("{} ({})", gpu.name, target.unwrap_or_default());
             misses.push(Miss {
-                constraint: "gpu",
+                constraint: Constraint::Gpu,
                 needed: build.0.optional("architectures").map(Into::into),
                 found: Some(found),
             });

@@ -10,6 +10,7 @@ use crate::model::kinds::Seen;
 use crate::model::kinds::versions::{
     CudnnTooNew, CudnnTooOld, DriverTooOld, ForwardUnsupported, GpuArchitecture, GpuLibrariesMissing, GpuUnused, NoAvx,
 };
+use crate::model::words::ArchitectureProblem;
 use crate::model::{Evidence, Facts, Observation};
 
 pub fn observe(facts: &Facts) -> Vec<Observation> {
@@ -52,7 +53,9 @@ impl Subject<'_> {
         }
         let architecture = self.architecture();
         // A Jetson's driver comes with its system, and is not updated alone.
-        let is_jetson = architecture.as_ref().is_some_and(|it| it.text("problem") == Some("jetson"));
+        let is_jetson = architecture
+            .iter()
+            .any(|it| matches!(&it.seen, Seen::GpuArchitecture(it) if it.problem == ArchitectureProblem::Jetson));
         self.old_driver().filter(|_| !is_jetson).into_iter().chain(architecture).collect()
     }
 
@@ -62,7 +65,7 @@ impl Subject<'_> {
 
     fn observation(
         &self,
-        seen: impl Seen,
+        seen: impl Into<Seen>,
         about_package: &str,
         (source, about_machine): (&str, String),
     ) -> Observation {
@@ -99,13 +102,13 @@ impl Subject<'_> {
         let is_for_it = cuda::code(capability).is_some_and(|code| built.contains(&format!("sm_{code}")));
         let jetson = self.package.cuda.as_ref().and_then(|it| cuda::jetson_against(gpu, it, &Driver::of(self.facts)));
         let problem = match fit {
-            _ if jetson.is_some() && !is_for_it => "jetson",
+            _ if jetson.is_some() && !is_for_it => ArchitectureProblem::Jetson,
             Fit::Native => return None,
             // JAX compiles nearly everything as it runs, in any case.
             Fit::Ptx if self.framework == "jax" => return None,
-            Fit::Ptx => "ptx",
-            Fit::TooOld => "too-old",
-            Fit::TooNew => "too-new",
+            Fit::Ptx => ArchitectureProblem::Ptx,
+            Fit::TooOld => ArchitectureProblem::TooOld,
+            Fit::TooNew => ArchitectureProblem::TooNew,
         };
         let seen = GpuArchitecture {
             package: self.name.to_owned(),
@@ -114,7 +117,7 @@ impl Subject<'_> {
             architectures: built.clone(),
             gpu: gpu.name.clone(),
             capability: capability.clone(),
-            problem: problem.to_owned(),
+            problem,
             others_fit: fits.iter().any(|(fit, ..)| *fit <= Fit::Ptx),
             planned: self.planned,
         };
@@ -127,8 +130,8 @@ impl Subject<'_> {
         let first = |vendor| cuda::visible(self.facts, vendor).next();
         let (gpu, vendor) = match (build, first(Vendor::Nvidia), first(Vendor::Amd)) {
             ("cuda", Some(_), _) | ("rocm", _, Some(_)) | (_, None, None) => return None,
-            (_, Some(gpu), _) => (gpu, "nvidia"),
-            (_, None, Some(gpu)) => (gpu, "amd"),
+            (_, Some(gpu), _) => (gpu, Vendor::Nvidia),
+            (_, None, Some(gpu)) => (gpu, Vendor::Amd),
         };
         let seen = GpuUnused {
             package: self.name.to_owned(),
@@ -136,7 +139,7 @@ impl Subject<'_> {
             version: self.package.version.clone(),
             build: build.to_owned(),
             gpu: gpu.name.clone(),
-            vendor: vendor.to_owned(),
+            vendor,
         };
         let target = match build {
             "cuda" => "built for CUDA",
@@ -220,7 +223,7 @@ impl Subject<'_> {
         let seen = CudnnTooNew {
             package: self.name.to_owned(),
             found: copy.map(|copy| copy.version.clone()),
-            source: copy.map_or(Source::Wheel, |copy| copy.source).name().to_owned(),
+            source: copy.map_or(Source::Wheel, |copy| copy.source),
             limit: first.to_owned(),
             gpu: gpu.name.clone(),
             capability,

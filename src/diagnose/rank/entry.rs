@@ -1,7 +1,7 @@
 //! A finding in the making, with what has been folded into it.
 
 use crate::diagnose::judged::Judged;
-use crate::model::{Aftermath, Evidence, Finding, Force, Location, Moment, Severity};
+use crate::model::{Aftermath, Evidence, Finding, Force, Location, Moment, Seen, Severity};
 use crate::rules::Role;
 
 /// How many lines before a failure another can be, and still be taken for what led up to it.
@@ -57,11 +57,11 @@ impl<'a> Entry<'a> {
     }
 
     pub fn is_exception(&self) -> bool {
-        self.judged.observation.text("type").is_some()
+        matches!(&self.judged.observation.seen, Seen::Exception(it) if it.r#type.is_some())
     }
 
     pub fn is_line(&self) -> bool {
-        self.judged.observation.kind.name == "line"
+        matches!(self.judged.observation.seen, Seen::Line(_))
     }
 
     /// Whether it is only a line that sounds alarming, and no rule knows it.

@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use crate::engine::Context;
 use crate::model::kinds::host::Exit;
 use crate::model::kinds::imports::Trial;
+use crate::model::words::TrialProblem;
 use crate::model::{Aftermath, Checked, Evidence, Facts, Observation, Reading, Skipped};
 use crate::read::log::Reader;
 use crate::system::child::{self, Failure};
@@ -97,12 +98,12 @@ impl<'a> Attempt<'a> {
         let ending = match (self.status, self.said("wrong").next()) {
             (None, _) => {
                 let text = format!("was still {step} after {} s", self.deadline.as_secs_f64());
-                self.stack(&source).into_iter().fold(trial("hang", text), Observation::with_evidence)
+                self.stack(&source).into_iter().fold(trial(TrialProblem::Hang, text), Observation::with_evidence)
             }
             (Some(status), _) if !status.success() => self.exit(status, &source, step),
-            (_, Some(wrong)) => trial("wrong-result", format!("got {wrong} while {step}")),
+            (_, Some(wrong)) => trial(TrialProblem::WrongResult, format!("got {wrong} while {step}")),
             _ if self.expects_gpu && devices.iter().all(|device| device.starts_with("cpu")) => {
-                trial("no-gpu", "found no GPU".into())
+                trial(TrialProblem::NoGpu, "found no GPU".into())
             }
             _ => return reading,
         };

@@ -12,7 +12,7 @@ pub fn examine(paths: &[PathBuf], facts: &Facts) -> Reading {
             Ok(mut one) => {
                 // A file that another includes is met twice.
                 one.observations.retain(|new| {
-                    reading.observations.iter().all(|old| old.location != new.location || old.fields != new.fields)
+                    reading.observations.iter().all(|old| old.location != new.location || old.seen != new.seen)
                 });
                 reading.absorb(one);
             }

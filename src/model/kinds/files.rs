@@ -1,14 +1,9 @@
 //! What the user's scripts, data and models show.
 
-/// What will come of something that a worker cannot do, gravest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Outlook {
-    #[default]
-    Fails,
-    MayFail,
-    NotPortable,
-}
+use crate::model::words::{
+    DatasetFault, DatasetFormat, DatasetLoader, DefinedIn, Definition, Dtype, FeatureType, Outlook, Pickler,
+    RecordFault, Starter, SyntaxProblem, TensorForm, TensorProblem, Tracer, WeightsFault,
+};
 
 kinds! {
     /// A script or a notebook's cell that Python would refuse to compile.
@@ -17,8 +12,8 @@ kinds! {
         message: String,
         /// Whether it is in a notebook, whose other cells still run.
         in_notebook: bool,
-        /// `invalid`, `encoding`, `tabs`, `magic` for a line of IPython's in a script, or `too-new`.
-        problem: &'static str,
+        /// Why.
+        problem: SyntaxProblem,
         /// The first Python that has this syntax, if the chosen one is too old.
         needs_python: Option<String>,
         /// Whether Python refuses it only as a script, and nothing shows that it is one.
@@ -27,26 +22,26 @@ kinds! {
 
     /// A script that starts workers from code which a worker runs too when it imports the script.
     "workers-on-import" => WorkersOnImport {
-        /// What starts them, such as `DataLoader` or `Pool`.
-        starter: &'static str,
+        /// What starts them.
+        starter: Starter,
         /// The start method that the code chooses, or else the platform's.
         start_method: String,
-        /// `fails`; `may-fail`, if that rests on a value that is not known; `not-portable`, if only `fork` saves it.
+        /// What will come of it.
         outlook: Outlook,
     }
 
     /// A function or class that is sent to a worker, which cannot find it by name.
     "sent-to-worker" => SentToWorker {
-        /// `lambda`, `function` or `class`.
-        what: &'static str,
+        /// What it is.
+        what: Definition,
         /// Its name.
         name: String,
-        /// `function`, `notebook`, `guard` (under `if __name__ == "__main__"`), or `module` for a lambda there.
-        defined_in: &'static str,
+        /// Where it is defined.
+        defined_in: DefinedIn,
         /// The way to it from the call, such as `dataset.transform`.
         via: String,
         /// As in `workers-on-import`.
-        starter: &'static str,
+        starter: Starter,
         /// As in `workers-on-import`.
         start_method: String,
         /// As in `workers-on-import`.
@@ -74,9 +69,9 @@ kinds! {
         /// As in `sent-to-worker`.
         via: String,
         /// As in `workers-on-import`.
-        starter: &'static str,
-        /// `pickle`, `dill` or `cloudpickle`.
-        pickler: &'static str,
+        starter: Starter,
+        /// What sends it.
+        pickler: Pickler,
         /// As in `workers-on-import`.
         start_method: String,
         /// As in `workers-on-import`.
@@ -91,29 +86,28 @@ kinds! {
 
     /// A tensor, or what came out of one, used as something that it is not.
     "tensor-misuse" => TensorMisuse {
-        /// `python-value`, `no-numpy`, `bytes-as-text` or `printed-form`; in a `tf.train` list, `feature` (refused),
-        /// `number-feature` (refused by old protobuf), `nested-feature` or `text-feature`.
-        problem: &'static str,
-        /// `symbolic`, `eager`, `numpy` (bytes or a NumPy value) or `printed` (what `str()` gave).
-        form: &'static str,
-        /// `string`, `bool`, `int` or `float`, if it is known.
-        dtype: Option<&'static str>,
+        /// What is wrong.
+        problem: TensorProblem,
+        /// What it is.
+        form: TensorForm,
+        /// The type of its elements, if that is known.
+        dtype: Option<Dtype>,
         /// What it was given to, such as `.split()` or `tf.train.Int64List`.
         operation: String,
-        /// `tf.py_function`, `tf.numpy_function`, `Dataset.map`, `tf.function` or `Model.fit`; none in plain code.
-        inside: Option<&'static str>,
+        /// What calls the code; none in plain code.
+        inside: Option<Tracer>,
         /// Whether it surely raises.
         is_sure: bool,
     }
 
     /// One kind of fault in a detection dataset, with its first places as evidence.
     "label-fault" => LabelFault {
-        /// Which: `docs/files.md` lists them.
-        fault: String,
-        /// `darknet`, `ultralytics`, `yolov5`, `coco`, or `yolo` for labels without a configuration.
-        format: &'static str,
-        /// `Ultralytics` or `YOLOv5`, which check their labels and leave out an image with a bad one; otherwise none.
-        loader: Option<&'static str>,
+        /// Which: `docs/files.md` describes them.
+        fault: DatasetFault,
+        /// How the dataset is laid out.
+        format: DatasetFormat,
+        /// The program, if it checks its labels and leaves out an image with a bad one.
+        loader: Option<DatasetLoader>,
         /// How many times it occurs.
         count: u64,
         /// In how many files.
@@ -130,8 +124,8 @@ kinds! {
 
     /// Files of a model that cannot be loaded.
     "broken-weights" => BrokenWeights {
-        /// `truncated`, `lfs-pointer`, `missing` or `corrupt`; for JSON also `encoding` or `not-json`.
-        fault: &'static str,
+        /// What is wrong.
+        fault: WeightsFault,
         /// The first such file's name.
         file: String,
         /// How many files have this fault.
@@ -190,8 +184,8 @@ kinds! {
 
     /// TFRecord files that cannot be read to their end.
     "broken-tfrecord" => BrokenTfrecord {
-        /// `truncated`, `corrupt`, `empty` or `missing`.
-        fault: &'static str,
+        /// What is wrong.
+        fault: RecordFault,
         /// The first such file's name.
         file: String,
         /// How many files have this fault.
@@ -208,12 +202,12 @@ kinds! {
     "feature-type-change" => FeatureTypeChange {
         /// The feature's name.
         feature: String,
-        /// The type that most records have: `bytes_list`, `float_list` or `int64_list`.
-        usual: &'static str,
+        /// The type that most records have.
+        usual: FeatureType,
         /// How many have it.
         usual_count: u64,
         /// The other type.
-        other: &'static str,
+        other: FeatureType,
         /// How many have that.
         other_count: u64,
         /// Whether the records are in one file or in shards of one name, and so are surely read together.

@@ -1,14 +1,15 @@
 //! What probing a machine shows, how machines differ, and how a command ended.
 
+use crate::model::words::{InterpreterProblem, NvmlProblem, SelectionProblem};
+
 kinds! {
     /// The machine as a whole, once for each `check`. Its triggers read facts alone.
     "host" => Host {}
 
     /// The chosen Python does not run.
     "interpreter-broken" => InterpreterBroken {
-        /// `base-gone` (a venv whose Python was removed), `missing` (an activated environment that is not there),
-        /// `fails`, `hangs`, or `store-stub` (the Microsoft Store's placeholder).
-        problem: String,
+        /// Why.
+        problem: InterpreterProblem,
         /// The interpreter, or the environment's folder if that is missing.
         path: String,
         /// Why it was chosen, such as `--python` or `VIRTUAL_ENV`.
@@ -51,9 +52,8 @@ kinds! {
 
     /// NVML, the driver's management library, gave no answer or an error.
     "nvml-failed" => NvmlFailed {
-        /// `no-library`, `driver-not-loaded`, `mismatch`, `no-device`, `no-permission`, `gpu-lost`, `hang`, `crash`
-        /// or `other`.
-        problem: String,
+        /// Why.
+        problem: NvmlProblem,
         /// The error, in words.
         message: String,
         /// The GPU concerned, as `nvidia-smi` numbers it, if it is only one.
@@ -72,8 +72,8 @@ kinds! {
     "visible-devices" => VisibleDevices {
         /// The variable's value.
         value: String,
-        /// `no-such-gpu`, `malformed`, `repeated`, or `hides-all` (empty or `-1`, which is the way to ask for that).
-        problem: String,
+        /// What is wrong.
+        problem: SelectionProblem,
         /// The entry at fault. CUDA ignores it and all after it.
         entry: String,
         /// How many GPUs the machine has.

@@ -1,9 +1,13 @@
 //! What following imports shows.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Seen;
+use crate::model::words::{Foreignness, LibraryVia, MetadataDamage, NameChange, NameForm, PathEntry, TrialProblem};
+
 /// A distribution or conda package that has a part in a failure.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct InstalledPackage {
     pub name: String,
     pub version: String,
@@ -23,7 +27,7 @@ impl InstalledPackage {
 }
 
 /// The versions of a provider that would end a failure.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Agreement {
     /// The provider, within what its dependants allow; then whatever must move with it.
     pub requirements: Vec<String>,
@@ -62,16 +66,16 @@ kinds! {
         module: String,
         /// What it lacks.
         name: String,
-        /// `name`, `attribute` or `module`: how the code asks for it.
-        form: &'static str,
+        /// How the code asks for it.
+        form: NameForm,
         /// Whose code asks. None for the user's own.
         package: Option<InstalledPackage>,
         /// Whose module it is. None for the user's own and Python's.
         provider: Option<InstalledPackage>,
         /// Whether the module is part of Python.
         standard: bool,
-        /// `removed` or `added`, if the name's history is known.
-        change: Option<&'static str>,
+        /// What became of the name, if its history is known.
+        change: Option<NameChange>,
         /// The release of `provider` that made that change.
         changed_in: Option<String>,
         /// What took its place.
@@ -92,8 +96,8 @@ kinds! {
         hidden: String,
         /// Whether the loser is part of Python.
         standard: bool,
-        /// Why it wins: `script` (its folder), `PYTHONPATH`, `user-site` or `pth`.
-        via: &'static str,
+        /// Why it wins.
+        via: PathEntry,
         /// The entry of the module path that holds it.
         entry: String,
         /// `PYTHONPATH` without that entry.
@@ -128,8 +132,8 @@ kinds! {
         built_for: String,
         /// Whose file it is.
         package: Option<InstalledPackage>,
-        /// How its folder is on the path: `site`, `script`, `PYTHONPATH`, `user-site` or `pth`.
-        via: &'static str,
+        /// How its folder is on the path.
+        via: PathEntry,
         /// That folder.
         entry: String,
         /// `PYTHONPATH` without that entry.
@@ -228,8 +232,8 @@ kinds! {
         package: Option<InstalledPackage>,
         /// The library that wins the search, if it is clear which one should define the symbol.
         library: Option<String>,
-        /// Why it wins: `RPATH`, `LD_LIBRARY_PATH`, `RUNPATH`, `ld.so.cache`, `LD_PRELOAD`, `system`, `folder`, `package` or `path`.
-        via: Option<&'static str>,
+        /// Why it wins.
+        via: Option<LibraryVia>,
         /// Whose library it is.
         provider: Option<InstalledPackage>,
         /// A copy that has the symbol, and loses.
@@ -262,8 +266,8 @@ kinds! {
         import: String,
         /// The library.
         file: String,
-        /// `processor` or `os`: what differs.
-        difference: &'static str,
+        /// What differs.
+        difference: Foreignness,
         /// What it was built for.
         built_for: String,
         /// What is here.
@@ -326,8 +330,8 @@ kinds! {
         folder: String,
         /// The distribution in use of that name.
         package: InstalledPackage,
-        /// `unreadable`, or `duplicate` for one that an earlier version left.
-        damage: &'static str,
+        /// What is wrong.
+        damage: MetadataDamage,
     }
 
     /// What went wrong under `--deep` without an error or a crash.
@@ -336,7 +340,32 @@ kinds! {
         framework: String,
         /// What it was doing last, such as `being imported`.
         step: String,
-        /// `hang`, `wrong-result`, or `no-gpu` if a build for GPUs finds none of those that are here.
-        problem: &'static str,
+        /// What went wrong.
+        problem: TrialProblem,
+    }
+}
+
+impl Seen {
+    /// The `package` and the `provider` of an observation about imports.
+    pub fn installed_packages(&self) -> [Option<&InstalledPackage>; 2] {
+        match self {
+            Self::MissingModule(MissingModule { package, provider, .. })
+            | Self::MissingName(MissingName { package, provider, .. })
+            | Self::NumpyAbi(NumpyAbi { package, provider, .. })
+            | Self::OldProtobufCode(OldProtobufCode { package, provider, .. })
+            | Self::EnforcedPin(EnforcedPin { package, provider, .. })
+            | Self::MissingSymbol(MissingSymbol { package, provider, .. })
+            | Self::SecondOpenmp(SecondOpenmp { package, provider, .. }) => [package.as_ref(), provider.as_ref()],
+            Self::ViolatedPin(ViolatedPin { package, provider, .. })
+            | Self::OverwrittenFiles(OverwrittenFiles { package, provider, .. }) => [Some(package), Some(provider)],
+            Self::ForeignExtension(ForeignExtension { package, .. })
+            | Self::MissingLibrary(MissingLibrary { package, .. })
+            | Self::DamagedLibrary(DamagedLibrary { package, .. })
+            | Self::ForeignLibrary(ForeignLibrary { package, .. })
+            | Self::OldVisualCpp(OldVisualCpp { package, .. }) => [package.as_ref(), None],
+            Self::MissingFiles(MissingFiles { package, .. })
+            | Self::DamagedMetadata(DamagedMetadata { package, .. }) => [Some(package), None],
+            _ => [None, None],
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! The kinds of observation, one file for each reader. Their names and fields are rule syntax.
 
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::Field;
 
-/// Declares kinds of observation: a struct for each, and `KINDS`, against which rules are
-/// validated and from which the reference is generated.
+/// Declares kinds of observation: a struct for each, and its `KIND`, against which rules are
+/// validated and from which the reference is generated. Each is also listed under `seen!`, below.
 macro_rules! kinds {
     ($(
         $(#[doc = $doc:literal])+
@@ -15,13 +16,13 @@ macro_rules! kinds {
     )*) => {
         $(
             $(#[doc = $doc])+
-            #[derive(Clone, Debug, Default, serde::Serialize)]
+            #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, schemars::JsonSchema)]
             pub struct $seen {
                 $( $(#[doc = $field_doc])+ pub $field: $field_type, )*
             }
 
-            impl $crate::model::kinds::Seen for $seen {
-                const KIND: &'static $crate::model::kinds::Kind = &$crate::model::kinds::Kind {
+            impl $seen {
+                pub const KIND: &'static $crate::model::kinds::Kind = &$crate::model::kinds::Kind {
                     name: $name,
                     doc: concat!($($doc),+),
                     fields: &[$($crate::model::Field {
@@ -31,9 +32,6 @@ macro_rules! kinds {
                 };
             }
         )*
-
-        pub const KINDS: &[&$crate::model::kinds::Kind] =
-            &[$(<$seen as $crate::model::kinds::Seen>::KIND),*];
     };
 }
 
@@ -43,6 +41,60 @@ pub mod imports;
 pub mod log;
 pub mod versions;
 
+macro_rules! seen {
+    ($( $file:ident: $($seen:ident),+; )*) => {
+        /// What an observation holds.
+        #[derive(Clone, Debug, PartialEq, Serialize)]
+        #[serde(untagged)]
+        pub enum Seen {
+            $($( $seen($file::$seen), )+)*
+            /// What a rule's example gives, which may be only some of a kind's fields. No reader makes one.
+            Given(Given),
+        }
+
+        $($(
+            impl From<$file::$seen> for Seen {
+                fn from(seen: $file::$seen) -> Self {
+                    Self::$seen(seen)
+                }
+            }
+        )+)*
+
+        impl Seen {
+            pub fn kind(&self) -> &'static Kind {
+                match self {
+                    $($( Self::$seen(_) => $file::$seen::KIND, )+)*
+                    Self::Given(given) => given.kind,
+                }
+            }
+        }
+
+        const KINDS: &[&Kind] = &[$($($file::$seen::KIND,)+)*];
+    };
+}
+
+seen! {
+    log: Exception, Line;
+    host: Host, InterpreterBroken, VenvOutdated, EnvironmentBypassed, ForeignPip, NvmlFailed, VisibleDevices,
+        DriverStub, Unmet, Differs, OddOnesOut, Exit;
+    versions: DriverTooOld, ForwardUnsupported, GpuArchitecture, GpuUnused, GpuLibrariesMissing, CudnnTooOld,
+        CudnnTooNew, NoAvx, InstallPlan, NoFit, BuildObstacle, TensorflowBuild, ExtensionBuild, BadPin, BadBase;
+    imports: MissingModule, MissingName, ShadowedModule, OffPathModule, ForeignExtension, NumpyAbi, OldProtobufCode,
+        EnforcedPin, ViolatedPin, MissingLibrary, MissingSymbol, DamagedLibrary, ForeignLibrary, OldVisualCpp,
+        SecondOpenmp, MissingFiles, OverwrittenFiles, DamagedMetadata, Trial;
+    files: SyntaxError, WorkersOnImport, SentToWorker, UnpicklableSent, ForkRequested, TensorMisuse, LabelFault,
+        BrokenWeights, TokensPastEmbedding, SpecialIdOutOfRange, VocabSizeMismatch, ModelWeights, BrokenTfrecord,
+        FeatureTypeChange;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Given {
+    #[serde(skip)]
+    pub kind: &'static Kind,
+    pub fields: Map<String, Value>,
+}
+
 #[derive(Debug)]
 pub struct Kind {
     pub name: &'static str,
@@ -50,14 +102,15 @@ pub struct Kind {
     pub fields: &'static [Field],
 }
 
-/// The typed fields of one kind of observation.
-pub trait Seen: Serialize {
-    const KIND: &'static Kind;
+impl PartialEq for Kind {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
 }
 
 impl Kind {
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        [log::KINDS, host::KINDS, versions::KINDS, imports::KINDS, files::KINDS].into_iter().flatten().copied()
+        KINDS.iter().copied()
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -69,7 +122,7 @@ impl Kind {
     }
 
     pub fn is_from_log(&self) -> bool {
-        log::KINDS.iter().any(|kind| kind.name == self.name)
+        [log::Exception::KIND, log::Line::KIND].contains(&self)
     }
 }
 

@@ -1,5 +1,8 @@
 //! What comparing versions shows: on a machine, in a plan, or in a project's requirements.
 
+use crate::model::facts::{Installer, Source, Vendor};
+use crate::model::words::{ArchitectureProblem, BaseProblem, BuildProblem, Constraint, PinProblem};
+
 kinds! {
     /// A build for a CUDA that the driver cannot run, even with minor-version or forward compatibility.
     "driver-too-old" => DriverTooOld {
@@ -39,9 +42,8 @@ kinds! {
         gpu: String,
         /// Its compute capability.
         capability: String,
-        /// `too-old` or `too-new` for the build; `jetson`, which needs a build of its own; or `ptx`, if the driver
-        /// can compile the build's PTX for it.
-        problem: String,
+        /// How the GPU stands to the build.
+        problem: ArchitectureProblem,
         /// Whether the build runs on some other GPU that programs may be given.
         others_fit: bool,
         /// Whether a requirements file asks for it, as opposed to its being installed.
@@ -60,8 +62,8 @@ kinds! {
         build: String,
         /// The GPU's name.
         gpu: String,
-        /// `nvidia` or `amd`.
-        vendor: String,
+        /// Its maker.
+        vendor: Vendor,
     }
 
     /// A framework that would not find NVIDIA's libraries, and so would run on the CPU.
@@ -100,8 +102,8 @@ kinds! {
         package: String,
         /// The cuDNN that would be loaded. None for the newest, which a requirements file would bring.
         found: Option<String>,
-        /// `wheel`, `conda` or `system`: where that comes from.
-        source: String,
+        /// Where that comes from.
+        source: Source,
         /// The first cuDNN that is too new.
         limit: String,
         /// The GPU's name.
@@ -156,8 +158,8 @@ kinds! {
         kept: bool,
         /// The newest release that the request allows, if that was passed over.
         newest: Option<String>,
-        /// What rules that one out: the constraints of `no-fit`.
-        newest_fails: Vec<String>,
+        /// What rules that one out.
+        newest_fails: Vec<Constraint>,
         /// The value of `HSA_OVERRIDE_GFX_VERSION` that an AMD GPU needs.
         gfx_override: Option<String>,
     }
@@ -168,10 +170,8 @@ kinds! {
         request: String,
         /// `torch`, `tensorflow`, `jax` or `onnxruntime`.
         framework: String,
-        /// `python`, `platform`, `glibc`, `macos`, `avx`, `driver`, `gpu`, `jetson`, `no-gpu-build` or `companions`;
-        /// or `no-release` for a version that does not exist, `unknown` for one outside the tables, and `gpus` if the
-        /// driver does not tell which GPUs there are.
-        constraint: String,
+        /// What rules it out.
+        constraint: Constraint,
         /// The release that comes nearest.
         version: Option<String>,
         /// What it needs.
@@ -192,8 +192,8 @@ kinds! {
     "build-obstacle" => BuildObstacle {
         /// What is being built, such as `TensorFlow 2.4.1`.
         project: String,
-        /// What is wrong, such as `bazel-version`. The triggers in `rules/build*.toml` name them all.
-        problem: String,
+        /// What is wrong.
+        problem: BuildProblem,
         /// The version or amount that the machine has.
         found: Option<String>,
         /// What the build needs.
@@ -236,8 +236,8 @@ kinds! {
         instructions: Vec<String>,
         /// How many jobs the memory allows.
         jobs: u64,
-        /// The problems that need a change to the source: `bin2c-path`, `grpc-gettid`.
-        patches: Vec<String>,
+        /// The problems that need a change to the source.
+        patches: Vec<BuildProblem>,
     }
 
     /// The settings for a build of a torch extension. The title, cause and fixes of the rule that fires are the plan.
@@ -256,11 +256,8 @@ kinds! {
 
     /// A requirement in a file that cannot be installed, or will not work, as it is written.
     "bad-pin" => BadPin {
-        /// `conflict`, `contradiction`, `unbounded`, `python`, `no-release`, `no-such-build`, `mixed-builds`,
-        /// `no-index`, `retired` or `twins`. For a line that the installer refuses: `syntax`, `quotes`, `continuation`,
-        /// `address`, `egg`, `editable`, `wheel-name`, `constraint`, `option`, `option-value`, `second-index`,
-        /// `include-missing`, `include-loop`, `path-missing`, `not-a-project`, `hash`, `encoding` or `coding`.
-        problem: String,
+        /// What is wrong. From `syntax` on, the installer refuses the line.
+        problem: PinProblem,
         /// The distribution.
         package: String,
         /// The requirement, as written.
@@ -271,14 +268,14 @@ kinds! {
         needed: Option<String>,
         /// Whether the clash is with this machine, and not within the file.
         on_host: bool,
-        /// `pip` or `uv`: the one that refuses the line.
-        installer: Option<String>,
+        /// The one that refuses the line.
+        installer: Option<Installer>,
     }
 
     /// A base image or conda environment whose CUDA does not suit what is put into it, or the driver.
     "bad-base" => BadBase {
-        /// `driver`, `driver-minor`, `framework`, `cudnn`, `extension`, `no-compiler` or `driver-inside`.
-        problem: String,
+        /// What does not suit.
+        problem: BaseProblem,
         /// The image, or the conda package that supplies CUDA.
         base: String,
         /// Whether it is an image.

@@ -16,6 +16,7 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use crate::model::Location;
 use crate::model::kinds::files;
+use crate::model::words::SyntaxProblem;
 use crate::system::text;
 use parse::parse;
 
@@ -151,11 +152,11 @@ impl Source {
     /// An error as the rules see it. None if it is mldoctor's limit, and not Python's.
     pub fn refusal(&self, error: &SyntaxError) -> Option<files::SyntaxError> {
         let (problem, needs_python) = match &error.problem {
-            Problem::Invalid => ("invalid", None),
-            Problem::Encoding => ("encoding", None),
-            Problem::Tabs => ("tabs", None),
-            Problem::Magic => ("magic", None),
-            Problem::TooNew(version) => ("too-new", Some(version.clone())),
+            Problem::Invalid => (SyntaxProblem::Invalid, None),
+            Problem::Encoding => (SyntaxProblem::Encoding, None),
+            Problem::Tabs => (SyntaxProblem::Tabs, None),
+            Problem::Magic => (SyntaxProblem::Magic, None),
+            Problem::TooNew(version) => (SyntaxProblem::TooNew, Some(version.clone())),
             Problem::BeyondLimits => return None,
         };
         let (message, in_notebook) = (error.message.clone(), self.is_notebook);

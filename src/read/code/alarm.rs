@@ -8,7 +8,7 @@ use super::machine::Machine;
 use super::project::File;
 use super::value::{Body, Function, Site};
 use crate::model::kinds::Seen;
-use crate::model::kinds::files::Outlook;
+use crate::model::words::Outlook;
 use crate::model::{Evidence, Location, Observation};
 use crate::python::source::silenced_ids;
 
@@ -52,7 +52,7 @@ pub struct Alarm {
 
 impl Machine<'_> {
     /// The first site is the one to change.
-    pub fn raise(&mut self, seen: impl Seen, sites: &[Site], group: Group) -> &mut Alarm {
+    pub fn raise(&mut self, seen: impl Into<Seen>, sites: &[Site], group: Group) -> &mut Alarm {
         let mut observation = Observation::new(seen);
         for site in sites {
             let location = site.file.source.locate(&site.file.name, site.range.start());

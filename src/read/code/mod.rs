@@ -33,7 +33,8 @@ use ruff_text_size::TextRange;
 use super::files::{Meters, WORKING_FOLDER, count, shown, tidy, unreadable};
 use crate::model::facts::Os;
 use crate::model::kinds::Seen;
-use crate::model::kinds::files::{Outlook, SyntaxError, WorkersOnImport};
+use crate::model::kinds::files::{SentToWorker, SyntaxError, UnpicklableSent, WorkersOnImport};
+use crate::model::words::Outlook;
 use crate::model::{Checked, Observation, Reading, Skipped};
 use crate::python::source::{Source, silenced_ids};
 use alarm::{Alarm, Group, Unit};
@@ -121,9 +122,14 @@ fn examine_file(project: &Project, path: &Path, given: &Path) -> Outcome {
 }
 
 fn as_seen_from_elsewhere(mut alarm: Alarm) -> Option<Alarm> {
-    alarm.outlook = alarm.outlook.map(|_| Outlook::NotPortable);
-    alarm.observation.fields.insert("outlook".to_owned(), serde_json::to_value(alarm.outlook?).ok()?);
-    alarm.observation.fields.insert("start_method".to_owned(), "fork".into());
+    let (Seen::WorkersOnImport(WorkersOnImport { outlook, start_method, .. })
+    | Seen::SentToWorker(SentToWorker { outlook, start_method, .. })
+    | Seen::UnpicklableSent(UnpicklableSent { outlook, start_method, .. })) = &mut alarm.observation.seen
+    else {
+        return None;
+    };
+    (*outlook, *start_method) = (Outlook::NotPortable, "fork".to_owned());
+    alarm.outlook = Some(*outlook);
     Some(alarm)
 }
 
@@ -149,7 +155,7 @@ fn run_script(project: &Project, file: &File, written: &[File], given: &Path, pl
     }
     let has_guard = file.source.text.contains("__main__");
     for alarm in
-        machine.alarms.iter_mut().filter(|it| !has_guard && it.observation.kind.name == WorkersOnImport::KIND.name)
+        machine.alarms.iter_mut().filter(|it| !has_guard && matches!(it.observation.seen, Seen::WorkersOnImport(_)))
     {
         // If another script imports this one, that script's guard is the one that counts.
         alarm.assumes = Some(Unit::module(file));
@@ -182,8 +188,15 @@ fn merged(mut alarms: Vec<Alarm>) -> Vec<Observation> {
     for Alarm { observation, group, .. } in alarms {
         let location = observation.location.clone().unwrap_or_default();
         let place = (group == Group::Site).then_some((location.cell, location.line));
-        let details = ["defined_in", "problem", "constructor"].map(|field| observation.text(field).map(str::to_owned));
-        let index = *groups.entry((observation.kind.name, location.file, place, details)).or_insert(kept.len());
+        let variety = match &observation.seen {
+            Seen::SyntaxError(it) => it.problem.name(),
+            Seen::SentToWorker(it) => it.defined_in.name(),
+            Seen::UnpicklableSent(it) => &it.constructor,
+            Seen::TensorMisuse(it) => it.problem.name(),
+            _ => "",
+        };
+        let key = (observation.seen.kind().name, location.file, place, variety.to_owned());
+        let index = *groups.entry(key).or_insert(kept.len());
         match kept.get_mut(index) {
             None => kept.push(observation),
             Some(first) => {

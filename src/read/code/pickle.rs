@@ -11,6 +11,7 @@ use super::machine::Machine;
 use super::value::{Args, Body, Function, Home, Site, Value};
 use super::workers::Start;
 use crate::model::kinds::files::{SentToWorker, UnpicklableSent};
+use crate::model::words::{DefinedIn, Definition, Pickler};
 
 /// Libraries' objects that keep the functions and objects that they are made with.
 const KEEPERS: &[&str] = &[
@@ -30,23 +31,6 @@ const KEEPERS: &[&str] = &[
 /// An attribute of a handle with one of these names is a bound method, which holds the handle.
 const METHODS: &[&str] =
     &["parse", "tokenize", "encode", "decode", "analyze", "execute", "read", "write", "apply", "run"];
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Pickler {
-    Pickle,
-    Dill,
-    Cloudpickle,
-}
-
-impl Pickler {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Pickle => "pickle",
-            Self::Dill => "dill",
-            Self::Cloudpickle => "cloudpickle",
-        }
-    }
-}
 
 struct Search<'s, 'a> {
     start: &'s Start<'a>,
@@ -97,7 +81,7 @@ impl<'a> Machine<'a> {
 
     fn pickle_object(&mut self, id: Id, search: &mut Search<'_, 'a>) {
         match self.heap[id].shape.clone() {
-            Shape::Class(class) => self.find_by_name("class", class.name, class.home, class.site, search),
+            Shape::Class(class) => self.find_by_name(Definition::Class, class.name, class.home, class.site, search),
             Shape::Instance(class) => self.pickle_instance(id, class, search),
             Shape::Module(_) => _ = self.unpicklable("types.ModuleType", search.start.sites[0], search),
             Shape::Foreign(path, _) if &*path == "vars" => {
@@ -155,7 +139,7 @@ impl<'a> Machine<'a> {
     fn pickle_function(&mut self, function: &Function<'a>, search: &mut Search<'_, 'a>) {
         let pickler = search.start.pickler;
         if pickler == Pickler::Pickle {
-            let what = if function.name.is_some() { "function" } else { "lambda" };
+            let what = if function.name.is_some() { Definition::Function } else { Definition::Lambda };
             return self.find_by_name(what, function.name.unwrap_or("<lambda>"), function.home, function.site, search);
         }
         // These picklers send the code itself, with the variables that it uses.
@@ -178,16 +162,16 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn find_by_name(&mut self, what: &'static str, name: &str, home: Home, site: Site<'a>, search: &Search<'_, 'a>) {
+    fn find_by_name(&mut self, what: Definition, name: &str, home: Home, site: Site<'a>, search: &Search<'_, 'a>) {
         let defined_in = match home {
             _ if search.start.pickler != Pickler::Pickle => return,
-            Home::Module if what != "lambda" => return,
-            Home::Module => "module",
-            Home::Function => "function",
-            Home::Notebook => "notebook",
-            Home::Guard => "guard",
+            Home::Module if what != Definition::Lambda => return,
+            Home::Module => DefinedIn::Module,
+            Home::Function => DefinedIn::Function,
+            Home::Notebook => DefinedIn::Notebook,
+            Home::Guard => DefinedIn::Guard,
         };
-        let (start, has_no_name) = (search.start, what == "lambda" || home == Home::Function);
+        let (start, has_no_name) = (search.start, what == Definition::Lambda || home == Home::Function);
         let Some(outlook) = self.sending_outlook(start, search.is_sure, start.is_queued && has_no_name) else { return };
         let seen = SentToWorker {
             what,
@@ -220,7 +204,7 @@ impl<'a> Machine<'a> {
                 attribute: holder.map(|(_, attribute)| attribute),
                 via: search.trail.join("."),
                 starter: start.starter,
-                pickler: start.pickler.name(),
+                pickler: start.pickler,
                 start_method: self.start_method(start),
                 outlook,
             };

@@ -3,8 +3,9 @@
 use super::heap::Shape;
 use super::library::last_part;
 use super::machine::{Context, Machine};
-use super::tensors::{Dtype, Form, Tensor};
+use super::tensors::{Form, Tensor};
 use super::value::{Args, Site, Value};
+use crate::model::words::{Dtype, TensorProblem, Tracer};
 
 /// The path of any dataset. Its one item stands for an element.
 pub const DATASET: &str = "tensorflow.data.Dataset";
@@ -18,7 +19,7 @@ const OPERATION_MODULES: &[&str] =
 #[derive(Clone, Copy, Default)]
 pub struct Tracing<'a> {
     /// The call of TensorFlow's that runs the present code, and where it was made.
-    pub inside: Option<&'static str>,
+    pub inside: Option<Tracer>,
     pub site: Option<Site<'a>>,
     pub is_graph: bool,
 }
@@ -235,7 +236,7 @@ impl<'a> Machine<'a> {
         self.within(context, |it| it.call(function, args, site))
     }
 
-    fn trace(&mut self, inside: &'static str, function: &Value<'a>, args: Args<'a>, site: Site<'a>) -> Value<'a> {
+    fn trace(&mut self, inside: Tracer, function: &Value<'a>, args: Args<'a>, site: Site<'a>) -> Value<'a> {
         self.run_inside(Tracing { inside: Some(inside), site: Some(site), is_graph: true }, function, args, site)
     }
 
@@ -249,7 +250,7 @@ impl<'a> Machine<'a> {
         site: Site<'a>,
     ) -> Value<'a> {
         let (inside, form) =
-            if is_eager { ("tf.py_function", Form::Eager) } else { ("tf.numpy_function", Form::Unwrapped) };
+            if is_eager { (Tracer::PyFunction, Form::Eager) } else { (Tracer::NumpyFunction, Form::Unwrapped) };
         for input in inputs.positional.iter_mut().chain(&mut inputs.rest) {
             *input = Value::Tensor(self.converted(input, form));
         }
@@ -290,7 +291,7 @@ impl<'a> Machine<'a> {
                     if stays { Value::Unknown } else { Value::Tensor(Tensor { form: Form::Symbolic, ..*tensor }) };
             }
         }
-        match self.trace("tf.function", function, args, site) {
+        match self.trace(Tracer::Function, function, args, site) {
             Value::Tensor(tensor) => Value::Tensor(Tensor { form: self.form(), ..tensor }),
             _ => Value::Unknown,
         }
@@ -317,7 +318,7 @@ impl<'a> Machine<'a> {
                 return Some(self.dataset_method(Value::Tensor(Tensor::any(Form::Symbolic)), name, args, site));
             }
             (None, "numpy") if self.context.tracing.is_graph && !self.context.conditional => {
-                self.misuse("no-numpy", Tensor::any(Form::Symbolic), ".numpy()", false, site);
+                self.misuse(TensorProblem::NoNumpy, Tensor::any(Form::Symbolic), ".numpy()", false, site);
             }
             (None, "astype") if dtype_named(&args.first()) == Some(Dtype::Bool) => {
                 return Some(Value::Tensor(Tensor { dtype: Some(Dtype::Bool), ..Tensor::any(Form::Array) }));
@@ -351,10 +352,10 @@ impl<'a> Machine<'a> {
         let anything = Value::Tensor(Tensor::any(Form::Symbolic));
         if !self.is_set("eager-functions") {
             for function in self.heap[id].items.clone().iter().filter(|it| matches!(it, Value::Function(_))) {
-                self.trace("Model.fit", function, Args::of([anything.clone(), anything.clone()]), site);
+                self.trace(Tracer::ModelFit, function, Args::of([anything.clone(), anything.clone()]), site);
             }
             if let call @ Value::Method(..) = self.attribute(model, "call", site) {
-                self.trace("Model.fit", &call, Args::of([anything]), site);
+                self.trace(Tracer::ModelFit, &call, Args::of([anything]), site);
             }
         }
     }
@@ -376,7 +377,7 @@ impl<'a> Machine<'a> {
                 let result = if is_eager {
                     self.call(&function, arguments, site)
                 } else {
-                    self.trace("Dataset.map", &function, arguments, site)
+                    self.trace(Tracer::DatasetMap, &function, arguments, site)
                 };
                 match name {
                     "map" => self.in_form(&result, Form::Symbolic),

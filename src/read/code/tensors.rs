@@ -8,6 +8,7 @@ use super::library::last_part;
 use super::machine::Machine;
 use super::value::{Args, Site, Value};
 use crate::model::kinds::files::TensorMisuse;
+use crate::model::words::{Dtype, TensorForm, TensorProblem};
 
 const STR_METHODS: &str = "split rsplit splitlines decode encode lower upper strip lstrip rstrip replace startswith \
                            endswith find rfind partition rpartition removeprefix removesuffix count title isdigit";
@@ -34,14 +35,6 @@ pub enum Form {
     Array,
     /// The text that `str()` makes of a tensor or of bytes.
     Printed,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Dtype {
-    Str,
-    Bool,
-    Int,
-    Float,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -115,7 +108,7 @@ pub fn printed_form<'a>(value: &Value<'a>) -> Option<Value<'a>> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn misuse(&mut self, problem: &'static str, tensor: Tensor, operation: &str, is_sure: bool, site: Site<'a>) {
+    pub fn misuse(&mut self, problem: TensorProblem, tensor: Tensor, operation: &str, is_sure: bool, site: Site<'a>) {
         if self.context.shielded {
             return;
         }
@@ -123,12 +116,12 @@ impl<'a> Machine<'a> {
         let seen = TensorMisuse {
             problem,
             form: match tensor.form {
-                Form::Symbolic => "symbolic",
-                Form::Eager => "eager",
-                Form::Unwrapped | Form::Array => "numpy",
-                Form::Printed => "printed",
+                Form::Symbolic => TensorForm::Symbolic,
+                Form::Eager => TensorForm::Eager,
+                Form::Unwrapped | Form::Array => TensorForm::Numpy,
+                Form::Printed => TensorForm::Printed,
             },
-            dtype: tensor.dtype.map(|dtype| ["string", "bool", "int", "float"][dtype as usize]),
+            dtype: tensor.dtype,
             operation: operation.to_owned(),
             inside: tracing.inside,
             is_sure: is_sure && !self.context.speculative,
@@ -139,7 +132,7 @@ impl<'a> Machine<'a> {
     pub fn use_as_python(&mut self, tensor: Tensor, operation: &str, site: Site<'a>) {
         // A dataset's element of unknown structure may be a dict.
         if tensor.is_tensorflows() && (operation != "item assignment" || tensor.dtype.is_some()) {
-            self.misuse("python-value", tensor, operation, true, site);
+            self.misuse(TensorProblem::PythonValue, tensor, operation, true, site);
         }
     }
 
@@ -147,10 +140,10 @@ impl<'a> Machine<'a> {
     pub fn check_text_argument(&mut self, operation: &str, value: &Value<'a>, takes_bytes: bool, site: Site<'a>) {
         match *value {
             Value::Tensor(tensor) if tensor.form == Form::Printed && takes_bytes => {
-                self.misuse("printed-form", tensor, operation, true, site);
+                self.misuse(TensorProblem::PrintedForm, tensor, operation, true, site);
             }
             Value::Tensor(tensor) if tensor.is_bytes() && !takes_bytes => {
-                self.misuse("bytes-as-text", tensor, operation, true, site);
+                self.misuse(TensorProblem::BytesAsText, tensor, operation, true, site);
             }
             Value::Tensor(tensor) => self.use_as_python(tensor, operation, site),
             _ => {}
@@ -184,9 +177,9 @@ impl<'a> Machine<'a> {
     fn check_equal(&mut self, tensor: Tensor, operation: &str, site: Site<'a>) {
         let is_silent = operation == "==";
         if tensor.form == Form::Printed {
-            self.misuse("printed-form", tensor, operation, !is_silent, site);
+            self.misuse(TensorProblem::PrintedForm, tensor, operation, !is_silent, site);
         } else if tensor.is_bytes() {
-            self.misuse("bytes-as-text", tensor, operation, !is_silent, site);
+            self.misuse(TensorProblem::BytesAsText, tensor, operation, !is_silent, site);
         }
     }
 
@@ -240,7 +233,7 @@ impl<'a> Machine<'a> {
             _ => return None,
         };
         if matches!(other, Value::Str(_)) && tensor.is_bytes() && op.is_add() {
-            self.misuse("bytes-as-text", tensor, "+", true, site);
+            self.misuse(TensorProblem::BytesAsText, tensor, "+", true, site);
         }
         let keeps_type = matches!((tensor.dtype, other), (Some(Dtype::Str), _) | (Some(Dtype::Float), _))
             || (tensor.dtype == Some(Dtype::Int) && matches!(other, Value::Int(_)) && !op.is_div());
@@ -267,7 +260,9 @@ impl<'a> Machine<'a> {
         let is_array_method = lists(ARRAY_METHODS, name) && !self.is_set("numpy-behaviour");
         match (tensor.form, name) {
             (Form::Eager, "numpy") => return Value::Tensor(Tensor { form: Form::Unwrapped, ..tensor }),
-            (Form::Symbolic | Form::Unwrapped, "numpy") => self.misuse("no-numpy", tensor, &operation, true, site),
+            (Form::Symbolic | Form::Unwrapped, "numpy") => {
+                self.misuse(TensorProblem::NoNumpy, tensor, &operation, true, site)
+            }
             (Form::Symbolic | Form::Eager, _) if is_str_method || is_array_method => {
                 self.use_as_python(tensor, &operation, site)
             }
@@ -276,7 +271,7 @@ impl<'a> Machine<'a> {
             }
             // Splitting at the quotes is a way, if a poor one, to get the text back.
             (Form::Printed, _) if is_str_method && !args.first().as_str().is_some_and(|it| it.contains('\'')) => {
-                self.misuse("printed-form", tensor, &operation, false, site);
+                self.misuse(TensorProblem::PrintedForm, tensor, &operation, false, site);
             }
             (Form::Unwrapped, "decode") => return Value::Str(None),
             (Form::Unwrapped, _) if is_str_method => return self.bytes_method(tensor, name, args, site),
@@ -295,7 +290,7 @@ impl<'a> Machine<'a> {
 
     fn bytes_method(&mut self, tensor: Tensor, name: &str, args: &Args<'a>, site: Site<'a>) -> Value<'a> {
         if name == "encode" || args.values().any(|it| matches!(it, Value::Str(_))) {
-            self.misuse("bytes-as-text", tensor, &format!(".{name}()"), true, site);
+            self.misuse(TensorProblem::BytesAsText, tensor, &format!(".{name}()"), true, site);
             return Value::Unknown;
         }
         let bytes = Value::Tensor(Tensor { dtype: Some(Dtype::Str), rank: Some(0), ..tensor });
@@ -320,7 +315,7 @@ impl<'a> Machine<'a> {
                 return Some(Value::Tensor(Tensor { form: Form::Unwrapped, dtype: Some(Dtype::Bool), rank: Some(0) }));
             }
             "int" | "float" if tensor.form == Form::Printed => {
-                self.misuse("printed-form", tensor, &operation, true, site)
+                self.misuse(TensorProblem::PrintedForm, tensor, &operation, true, site)
             }
             "len" if tensor.rank == Some(0) => self.use_as_python(tensor, &operation, site),
             "numpy.array" | "numpy.asarray" if tensor.form != Form::Symbolic => {
@@ -369,7 +364,7 @@ impl<'a> Machine<'a> {
         let items = match values {
             Value::Tensor(tensor) if tensor.form == Form::Symbolic => vec![values.clone()],
             Value::Tensor(tensor) if tensor.rank == Some(0) && tensor.is_tensorflows() => {
-                return self.misuse("python-value", *tensor, &operation, true, site);
+                return self.misuse(TensorProblem::PythonValue, *tensor, &operation, true, site);
             }
             Value::Tensor(tensor) => vec![tensor.indexed(&Value::Int(0))],
             _ => self.heap.items(values).unwrap_or_default().to_vec(),
@@ -378,23 +373,25 @@ impl<'a> Machine<'a> {
             let tensor = match item {
                 Value::Tensor(tensor) => tensor,
                 Value::Str(_) if wanted == Dtype::Str => {
-                    self.misuse("text-feature", Tensor::any(Form::Array), &operation, true, site);
+                    self.misuse(TensorProblem::TextFeature, Tensor::any(Form::Array), &operation, true, site);
                     continue;
                 }
                 _ => continue,
             };
             let problem = match (tensor.form, tensor.dtype) {
-                (Form::Symbolic, _) => "python-value",
-                (Form::Printed, _) => "printed-form",
-                (Form::Eager, _) if wanted == Dtype::Str => "feature",
+                (Form::Symbolic, _) => TensorProblem::PythonValue,
+                (Form::Printed, _) => TensorProblem::PrintedForm,
+                (Form::Eager, _) if wanted == Dtype::Str => TensorProblem::Feature,
                 (_, Some(Dtype::Bool | Dtype::Float)) if wanted == Dtype::Int && tensor.form != Form::Array => {
-                    "feature"
+                    TensorProblem::Feature
                 }
-                (Form::Eager | Form::Unwrapped, _) if tensor.rank.is_some_and(|rank| rank > 0) => "nested-feature",
-                (Form::Eager, _) if self.context.tracing.inside.is_some() => "number-feature",
+                (Form::Eager | Form::Unwrapped, _) if tensor.rank.is_some_and(|rank| rank > 0) => {
+                    TensorProblem::NestedFeature
+                }
+                (Form::Eager, _) if self.context.tracing.inside.is_some() => TensorProblem::NumberFeature,
                 _ => continue,
             };
-            self.misuse(problem, tensor, &operation, problem != "printed-form", site);
+            self.misuse(problem, tensor, &operation, problem != TensorProblem::PrintedForm, site);
         }
     }
 }

@@ -4,9 +4,9 @@ use super::alarm::Group;
 use super::heap::Shape;
 use super::library::last_part;
 use super::machine::{Context, Machine, Recovery};
-use super::pickle::Pickler;
 use super::value::{Args, Site, Value};
-use crate::model::kinds::files::{ForkRequested, Outlook, WorkersOnImport};
+use crate::model::kinds::files::{ForkRequested, WorkersOnImport};
+use crate::model::words::{Outlook, Pickler, Starter};
 
 const LOADER_ARGUMENTS: &[(usize, &str)] = &[
     (0, "dataset"),
@@ -24,7 +24,7 @@ const ITERATING_WORDS: &[&str] =
 /// One starting of workers.
 #[derive(Clone)]
 pub struct Start<'a> {
-    pub starter: &'static str,
+    pub starter: Starter,
     /// Where the loader or pool was made, and where its workers start.
     pub sites: Vec<Site<'a>>,
     /// The start method, if the code chose one.
@@ -37,7 +37,7 @@ pub struct Start<'a> {
 }
 
 impl<'a> Machine<'a> {
-    fn start(&self, starter: &'static str, made: &Value<'a>, context: &Value<'a>, site: Site<'a>) -> Start<'a> {
+    fn start(&self, starter: Starter, made: &Value<'a>, context: &Value<'a>, site: Site<'a>) -> Start<'a> {
         let made_at = if let Some((_, Shape::Foreign(_, site))) = self.heap.shape(made) { Some(site) } else { None };
         let named = self.argument(context, 0, "method");
         let chosen = context.as_str().or(named.as_str()).or_else(|| self.heap.get(self.process, "method")?.as_str());
@@ -108,7 +108,7 @@ impl<'a> Machine<'a> {
             "multiprocessing.parent_process" => return Some(Value::Guard(false)),
             "multiprocessing.get_start_method" => {
                 self.asked_platform = true;
-                return Some(Value::text(&self.start_method(&self.start("", &context, &context, site))));
+                return Some(Value::text(&self.start_method(&self.start(Starter::Process, &context, &context, site))));
             }
             "multiprocessing.get_all_start_methods" => {
                 self.asked_platform = true;
@@ -126,16 +126,16 @@ impl<'a> Machine<'a> {
                 self.heap.set(self.process, "joblib", chosen?.clone());
             }
             "copyreg.pickle" => self.heap.set(self.process, "copyreg", Value::Bool(true)),
-            "multiprocessing.Manager" => self.need_guard(&self.start("Manager", &Value::None, &context, site)),
-            "multiprocessing.Pool" => self.start_pool("Pool", &Value::None, args, &context, 1, site),
+            "multiprocessing.Manager" => self.need_guard(&self.start(Starter::Manager, &Value::None, &context, site)),
+            "multiprocessing.Pool" => self.start_pool(Starter::Pool, &Value::None, args, &context, 1, site),
             "multiprocessing.spawn" | "multiprocessing.start_processes" => {
                 let method = args.get(5, "start_method").cloned().unwrap_or(Value::text("spawn"));
-                let start = self.start("torch.multiprocessing.spawn", &Value::None, &method, site);
+                let start = self.start(Starter::TorchSpawn, &Value::None, &method, site);
                 let arguments = self.spread_out(args.get(1, "args")).after(Value::Unknown);
                 self.run_task(&start, ("fn", &args.value(0, "fn")), arguments, site);
             }
             "tqdm.contrib.concurrent.process_map" => {
-                let start = Start { is_queued: true, ..self.start("process_map", &Value::None, &context, site) };
+                let start = Start { is_queued: true, ..self.start(Starter::ProcessMap, &Value::None, &context, site) };
                 let items: Vec<_> = args.skip(1).positional.iter().map(|it| self.iterate(it, site)).collect();
                 self.run_task(&start, ("the function", &args.first()), Args::of(items), site);
             }
@@ -170,7 +170,7 @@ impl<'a> Machine<'a> {
             // The main process reads the samples itself, and so opens what was to be opened lazily.
             Some(false) => _ = self.item(&dataset, &Value::Unknown, site),
             has_workers => {
-                let mut start = self.start("DataLoader", loader, &context, site);
+                let mut start = self.start(Starter::DataLoader, loader, &context, site);
                 start.is_sure &= has_workers.is_some();
                 self.need_guard(&start);
                 for (name, value) in [("dataset", dataset), ("collate_fn", collate), ("worker_init_fn", init)] {
@@ -224,7 +224,7 @@ impl<'a> Machine<'a> {
     }
 
     fn run_task(&mut self, start: &Start<'a>, (role, function): (&str, &Value<'a>), args: Args<'a>, site: Site<'a>) {
-        if start.pickler != Pickler::Cloudpickle && start.starter != "Pool" {
+        if start.pickler != Pickler::Cloudpickle && start.starter != Starter::Pool {
             self.need_guard(start);
         }
         self.send_callable(start, role, function);
@@ -235,7 +235,7 @@ impl<'a> Machine<'a> {
     /// `position` is that of `initializer`, which `initargs` follows.
     fn start_pool(
         &mut self,
-        starter: &'static str,
+        starter: Starter,
         pool: &Value<'a>,
         args: &Args<'a>,
         context: &Value<'a>,
@@ -265,7 +265,7 @@ impl<'a> Machine<'a> {
                 return Some(self.call_library(&format!("multiprocessing.{name}"), args, site));
             }
             ("multiprocessing.Process", "start") => {
-                let start = self.start("Process", &part, &made_with.value(usize::MAX, "context"), site);
+                let start = self.start(Starter::Process, &part, &made_with.value(usize::MAX, "context"), site);
                 let mut arguments = self.spread_out(made_with.get(3, "args"));
                 arguments.named = self.entries(&made_with.value(4, "kwargs")).named;
                 self.run_task(&start, ("target", &made_with.value(1, "target")), arguments, site);
@@ -275,7 +275,7 @@ impl<'a> Machine<'a> {
             }
             ("multiprocessing.Pool", _) if name.contains("map") || name.starts_with("apply") => {
                 let context = made_with.value(4, "context");
-                let start = Start { is_queued: true, ..self.start("Pool", &part, &context, site) };
+                let start = Start { is_queued: true, ..self.start(Starter::Pool, &part, &context, site) };
                 let arguments = if name.starts_with("apply") {
                     Args { named: self.entries(&args.value(2, "kwds")).named, ..self.spread_out(args.get(1, "args")) }
                 } else {
@@ -285,7 +285,7 @@ impl<'a> Machine<'a> {
                 self.run_task(&start, ("the function", &args.value(0, "func")), arguments, site);
             }
             ("concurrent.futures.ProcessPoolExecutor", "map" | "submit") => {
-                let (starter, context) = ("ProcessPoolExecutor", made_with.value(1, "mp_context"));
+                let (starter, context) = (Starter::ProcessPoolExecutor, made_with.value(1, "mp_context"));
                 self.start_pool(starter, &part, &made_with, &context, 2, site);
                 let start = Start { is_queued: true, ..self.start(starter, &part, &context, site) };
                 let mut arguments = args.skip(1);
@@ -330,14 +330,15 @@ impl<'a> Machine<'a> {
             "train" if path.starts_with("ultralytics.") => {
                 let is_on_cpu = matches!(args.keyword("device").and_then(Value::as_str), Some("cpu" | "mps"));
                 if !is_on_cpu && args.keyword("workers").is_none_or(|workers| self.truth(workers) != Some(false)) {
-                    let start = Start { is_sure: false, ..self.start("Ultralytics", &Value::None, &Value::None, site) };
+                    let start =
+                        Start { is_sure: false, ..self.start(Starter::Ultralytics, &Value::None, &Value::None, site) };
                     self.need_guard(&start);
                 }
             }
             "map" | "filter" => {
                 let processes =
                     args.keyword("num_proc").filter(|count| !matches!(count, Value::None | Value::Int(..=1)))?;
-                let mut start = self.start("datasets.map", &Value::None, &Value::None, site);
+                let mut start = self.start(Starter::DatasetsMap, &Value::None, &Value::None, site);
                 (start.pickler, start.is_queued) = (Pickler::Dill, true);
                 start.is_sure &= processes.is_positive();
                 let arguments =
@@ -358,7 +359,7 @@ impl<'a> Machine<'a> {
         if let Some(jobs) =
             options.get(0, "n_jobs").filter(|it| uses_processes && !matches!(it, Value::None | Value::Int(1)))
         {
-            let mut start = self.start("joblib.Parallel", &Value::None, &Value::None, site);
+            let mut start = self.start(Starter::Joblib, &Value::None, &Value::None, site);
             (start.pickler, start.is_queued) = (Pickler::Cloudpickle, true);
             start.is_sure &= matches!(jobs, Value::Int(_) | Value::Positive);
             self.run_task(&start, ("the task", &task), Args::default(), site);

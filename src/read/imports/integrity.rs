@@ -8,6 +8,7 @@ use super::describe::damaged_library;
 use super::environment::{Environment, SHARED_INIT, installed_package};
 use super::linker;
 use crate::model::kinds::imports::{DamagedMetadata, MissingFiles, OverwrittenFiles};
+use crate::model::words::MetadataDamage;
 use crate::model::{Aftermath, Evidence, Observation};
 use crate::python::installed::{Distribution, RecordedFile};
 
@@ -27,9 +28,9 @@ fn metadata(environment: &Environment, distribution: &Distribution) -> Option<Ob
     let mut copies = environment.installed.distributions.iter();
     let in_use = copies.find(|it| it.name == distribution.name && it.site == distribution.site)?;
     let (damage, text) = match distribution.metadata() {
-        None => ("unreadable", "its metadata is missing, or gives no version".to_owned()),
+        None => (MetadataDamage::Unreadable, "its metadata is missing, or gives no version".to_owned()),
         Some(_) if in_use.version == distribution.version => return None,
-        Some(_) => ("duplicate", format!("{} is there too", linker::file_name(&in_use.info))),
+        Some(_) => (MetadataDamage::Duplicate, format!("{} is there too", linker::file_name(&in_use.info))),
     };
     let folder = distribution.info.display().to_string();
     let evidence = Evidence::new(linker::file_name(&distribution.info), text);

@@ -14,7 +14,9 @@ use super::patches::Patches;
 use super::pins::base_pins;
 use super::programs::{Need, Program};
 use super::walk::Walk;
-use crate::model::kinds::imports::ViolatedPin;
+use crate::model::kinds::Seen;
+use crate::model::kinds::imports::{OffPathModule, ShadowedModule, ViolatedPin};
+use crate::model::words::PathEntry;
 use crate::model::{Aftermath, Evidence, Observation, Skipped};
 use crate::python::source::{Source, release_of};
 
@@ -100,8 +102,7 @@ impl Tally {
             }
             self.judged.insert(key);
             let is_path_fault = matches!(failure.problem, Problem::Shadow(_) | Problem::OffPath(_));
-            let is_fatal =
-                is_fatal || is_path_fault && observation.fields.get("fails").is_some_and(|fails| *fails == true);
+            let is_fatal = is_fatal || is_path_fault && is_known_to_fail(&observation.seen);
             if !is_fatal || program.need == Need::Unsure || is_optional {
                 observation.aftermath = Aftermath::Handled;
             }
@@ -197,24 +198,33 @@ fn gathered(failures: &[Raised]) -> impl Iterator<Item = Raised> {
     })
 }
 
+fn is_known_to_fail(seen: &Seen) -> bool {
+    matches!(
+        seen,
+        Seen::ShadowedModule(ShadowedModule { fails: true, .. })
+            | Seen::OffPathModule(OffPathModule { fails: true, .. })
+    )
+}
+
 fn packages_named(observation: &Observation) -> impl Iterator<Item = &str> {
-    ["package", "provider"].into_iter().filter_map(|field| observation.fields.get(field)?["name"].as_str())
+    observation.seen.installed_packages().into_iter().flatten().map(|package| package.name.as_str())
 }
 
 /// What two observations share if one fix mends both.
 fn subject(observation: &Observation) -> (&'static str, Vec<&str>) {
-    let text = |field| observation.text(field).into_iter();
-    let last_module = || observation.fields.get("modules").and_then(|list| list.as_array()?.last()?.as_str());
-    let mut names: Vec<_> = match observation.kind.name {
-        "missing-module" => last_module().into_iter().collect(),
-        "off-path-module" => text("folder").collect(),
-        "shadowed-module" => text("module").collect(),
-        "foreign-extension" if observation.text("via") != Some("site") => text("entry").collect(),
-        "missing-name" if observation.fields["package"].is_null() => text("module").chain(text("name")).collect(),
-        "violated-pin" => packages_named(observation).skip(1).collect(),
-        "damaged-metadata" => text("folder").collect(),
-        _ => packages_named(observation).chain(text("library")).collect(),
+    let packages = packages_named(observation);
+    let mut names: Vec<&str> = match &observation.seen {
+        Seen::MissingModule(it) => it.modules.last().map(String::as_str).into_iter().collect(),
+        Seen::OffPathModule(it) => vec![&it.folder],
+        Seen::ShadowedModule(it) => vec![&it.module],
+        Seen::ForeignExtension(it) if it.via != PathEntry::Site => vec![&it.entry],
+        Seen::MissingName(it) if it.package.is_none() => vec![&it.module, &it.name],
+        Seen::ViolatedPin(it) => vec![&it.provider.name],
+        Seen::DamagedMetadata(it) => vec![&it.folder],
+        Seen::MissingLibrary(it) => packages.chain([it.library.as_str()]).collect(),
+        Seen::MissingSymbol(it) => packages.chain(it.library.as_deref()).collect(),
+        _ => packages.collect(),
     };
     names.sort_unstable();
-    (observation.kind.name, names)
+    (observation.seen.kind().name, names)
 }

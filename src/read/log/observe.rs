@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
-
 use super::aftermath::Fate;
 use super::events::{Event, Said, What};
 use super::excerpt;
@@ -13,7 +11,7 @@ use super::text::{after, cut, raised};
 use super::traceback::frame::Frame;
 use super::traceback::{Dialect, Link, Raised, Traceback};
 use crate::model::kinds::log::{Exception, Line};
-use crate::model::{Aftermath, Evidence, Force, Moment, Observation};
+use crate::model::{Aftermath, Evidence, Force, Moment, Observation, Seen};
 use crate::secrets;
 
 const LONGEST_HEADLINE: usize = 160;
@@ -50,15 +48,22 @@ pub fn observations(source: &str, lines: u64, events: &[Event], fates: &[Fate]) 
         };
         all.extend(found.into_iter().map(|it| Observation { aftermath: fate.aftermath, moment: Some(moment), ..it }));
     }
-    all.iter_mut().flat_map(|observation| observation.fields.values_mut()).for_each(straighten_quotes);
+    all.iter_mut().for_each(|observation| straighten_quotes(&mut observation.seen));
     all
 }
 
-fn straighten_quotes(field: &mut Value) {
-    match field {
-        Value::String(text) if let Cow::Owned(straight) = with_straight_quotes(text) => *text = straight,
-        Value::Array(items) => items.iter_mut().for_each(straighten_quotes),
-        _ => {}
+fn straighten_quotes(seen: &mut Seen) {
+    let (message, lists) = match seen {
+        Seen::Exception(it) => {
+            (&mut it.message, vec![&mut it.frame, &mut it.source_line, &mut it.chain, &mut it.before])
+        }
+        Seen::Line(it) => (&mut it.message, vec![&mut it.before, &mut it.after]),
+        _ => return,
+    };
+    for text in lists.into_iter().flatten().chain([message]) {
+        if let Cow::Owned(straight) = with_straight_quotes(text) {
+            *text = straight;
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{Base, Environment, Pin, Place, planned};
 use crate::model::facts::Vendor;
 use crate::model::kinds::versions::BadBase;
+use crate::model::words::BaseProblem;
 use crate::model::{Evidence, Facts, Observation};
 use crate::resolve::cuda::{self, Driver};
 use crate::resolve::version::{self, major};
@@ -10,7 +11,7 @@ use crate::resolve::version::{self, major};
 pub fn judge(environment: &Environment, facts: &Facts) -> Vec<Observation> {
     let inside = |(what, place): &(String, Place)| {
         place.observe(BadBase {
-            problem: "driver-inside".into(),
+            problem: BaseProblem::DriverInside,
             is_image: true,
             subject: Some(what.clone()),
             ..BadBase::default()
@@ -32,9 +33,9 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn fault(&self, problem: &str, subject: Option<&str>, needed: Option<&str>) -> BadBase {
+    fn fault(&self, problem: BaseProblem, subject: Option<&str>, needed: Option<&str>) -> BadBase {
         BadBase {
-            problem: problem.to_owned(),
+            problem,
             base: self.base.name.clone(),
             is_image: self.environment.is_image,
             found: self.base.cuda.clone(),
@@ -52,8 +53,8 @@ impl Judge<'_> {
         let (cuda, driver) = (self.base.cuda.as_ref()?, Driver::of(self.facts));
         cuda::visible(self.facts, Vendor::Nvidia).next()?;
         let problem = match () {
-            () if driver.is_too_old_for(cuda) => "driver",
-            () if self.environment.is_image && driver.predates(cuda) => "driver-minor",
+            () if driver.is_too_old_for(cuda) => BaseProblem::Driver,
+            () if self.environment.is_image && driver.predates(cuda) => BaseProblem::DriverMinor,
             () => return None,
         };
         let seen = self.fault(problem, driver.cuda.as_deref(), driver.needed_for(cuda));
@@ -63,14 +64,14 @@ impl Judge<'_> {
     fn compiler(&self) -> Option<Observation> {
         let (what, place) = self.environment.compiles.first()?;
         if !self.base.has_nvcc {
-            return Some(self.beside(place, self.fault("no-compiler", Some(what), None)));
+            return Some(self.beside(place, self.fault(BaseProblem::NoCompiler, Some(what), None)));
         }
         let torch = self.environment.pins.iter().find(|pin| pin.request.name == "torch")?;
         let (_, build) =
             planned::resolve(torch, self.environment, self.facts).filter(|(_, build)| build.kind() == "cuda")?;
         let differs = major(self.base.cuda.as_ref()?) != major(build.runtime()?);
         differs.then(|| {
-            self.beside(&torch.place, self.fault("extension", Some(what), build.runtime()))
+            self.beside(&torch.place, self.fault(BaseProblem::Extension, Some(what), build.runtime()))
                 .with_evidence(place.evidence())
         })
     }
@@ -105,10 +106,12 @@ impl Judge<'_> {
             return None;
         }
         if !cuda::serves(cuda, needed) {
-            return Some(self.beside(&pin.place, self.fault("framework", Some(&request.text), Some(needed))));
+            return Some(
+                self.beside(&pin.place, self.fault(BaseProblem::Framework, Some(&request.text), Some(needed))),
+            );
         }
         let (found, cudnn) = (self.base.cudnn?, version::major(cudnn?)?);
-        let seen = self.fault("cudnn", Some(&request.text), Some(&cudnn.to_string()));
+        let seen = self.fault(BaseProblem::Cudnn, Some(&request.text), Some(&cudnn.to_string()));
         (found != cudnn)
             .then(|| self.beside(&pin.place, BadBase { found: (found > 0).then(|| found.to_string()), ..seen }))
     }

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::model::kinds::Seen;
+use crate::model::words::BaseProblem;
 use crate::model::{Checked, Evidence, Facts, Location, Observation, Reading, Skipped};
 use crate::resolve::release;
 use crate::resolve::version::Request;
@@ -39,16 +40,14 @@ pub fn examine(path: &Path, kind: Kind, facts: &Facts) -> Result<Reading> {
         let environment = &environment.narrowed(kind);
         seen.extend(pins::judge(environment, facts, &mut reading.skipped));
         let of_base = base::judge(environment, facts);
-        let blames_driver = of_base.iter().any(|it| it.text("problem") == Some("driver"));
+        let blames_driver =
+            of_base.iter().any(|it| matches!(&it.seen, Seen::BadBase(it) if it.problem == BaseProblem::Driver));
         let of_builds = planned::judge(environment, facts);
         seen.extend(of_base);
-        seen.extend(of_builds.into_iter().filter(|it| !(blames_driver && it.kind.name == "driver-too-old")));
+        seen.extend(of_builds.into_iter().filter(|it| !(blames_driver && matches!(it.seen, Seen::DriverTooOld(_)))));
         // Stages and groups repeat what they are built on.
         for observation in seen {
-            if !reading
-                .observations
-                .iter()
-                .any(|it| it.fields == observation.fields && it.location == observation.location)
+            if !reading.observations.iter().any(|it| it.seen == observation.seen && it.location == observation.location)
             {
                 reading.observations.push(observation);
             }
@@ -112,7 +111,7 @@ impl Place {
         Location { file: Some(self.file.clone()), line: Some(self.line), ..Location::default() }
     }
 
-    fn observe(&self, seen: impl Seen) -> Observation {
+    fn observe(&self, seen: impl Into<Seen>) -> Observation {
         Observation::new(seen).with_evidence(self.evidence()).at(self.location())
     }
 

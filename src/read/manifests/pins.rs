@@ -5,6 +5,7 @@ use pep508_rs::MarkerTree;
 use super::{Environment, MOST_NAMESAKES, Pin};
 use crate::model::facts::Os;
 use crate::model::kinds::versions::BadPin;
+use crate::model::words::PinProblem;
 use crate::model::{Evidence, Facts, Observation, Skipped};
 use crate::resolve::machine::Machine;
 use crate::resolve::release::{self, Build, Wheels};
@@ -19,7 +20,7 @@ pub fn contradictions(environment: &Environment) -> Vec<Observation> {
         for (at, pin) in namesakes.iter().enumerate() {
             let mut earlier = namesakes[..at].iter().rev().take(MOST_NAMESAKES);
             let opposed = earlier.find(|it| it.shares_marker(pin) && !it.request.meets(&pin.request));
-            seen.extend(opposed.map(|other| pin.clash("contradiction", other, None)));
+            seen.extend(opposed.map(|other| pin.clash(PinProblem::Contradiction, other, None)));
         }
     }
     seen
@@ -102,12 +103,12 @@ impl Pin {
         release::framework_of(&self.request.name) == Some("torch")
     }
 
-    fn fault(&self, problem: &str, other: Option<String>, needed: Option<String>) -> BadPin {
+    fn fault(&self, problem: PinProblem, other: Option<String>, needed: Option<String>) -> BadPin {
         let (package, pin) = (self.request.name.clone(), self.request.text.clone());
-        BadPin { problem: problem.to_owned(), package, pin, other, needed, ..BadPin::default() }
+        BadPin { problem, package, pin, other, needed, ..BadPin::default() }
     }
 
-    fn clash(&self, problem: &str, other: &Self, needed: Option<String>) -> Observation {
+    fn clash(&self, problem: PinProblem, other: &Self, needed: Option<String>) -> Observation {
         let seen = self.fault(problem, Some(other.request.text.clone()), needed);
         self.place.observe(seen).with_evidence(other.place.evidence())
     }
@@ -116,7 +117,7 @@ impl Pin {
     pub(super) fn against(&self, other: &Self) -> Option<Observation> {
         let (name, other_name) = (self.request.name.as_str(), other.request.name.as_str());
         if (name, other_name) == ("onnxruntime-gpu", "onnxruntime") {
-            return Some(other.clash("twins", self, None));
+            return Some(other.clash(PinProblem::Twins, self, None));
         }
         let framework = release::framework_of(name).filter(|_| !release::is_companion(name))?;
         // conda's builds and an image's have other limits, and a later install moves them along.
@@ -129,10 +130,10 @@ impl Pin {
             release::reaches_outside(framework, &self.request) && release::reaches_outside(other_name, &other.request);
         if !is_doubtful && self.releases().iter().all(|it| needs(it).is_some_and(|it| !it.works.meets(&other.request)))
         {
-            return Some(other.clash("conflict", self, Some(newest.best)));
+            return Some(other.clash(PinProblem::Conflict, self, Some(newest.best)));
         }
         let (tag, other_tag) = (self.tag()?, other.tag()?);
-        (other.is_torch_s() && tag != other_tag).then(|| other.clash("mixed-builds", self, Some(tag.clone())))
+        (other.is_torch_s() && tag != other_tag).then(|| other.clash(PinProblem::MixedBuilds, self, Some(tag.clone())))
     }
 
     /// Withdrawn releases of the smaller packages still install when pinned.
@@ -142,7 +143,7 @@ impl Pin {
             && !self.origin.is_prebuilt;
         let wanted = self.request.landmarks().next().filter(|wanted| !wanted.is_post())?;
         let nearest = release::releases(&self.request.name).filter(|it| *it > wanted).last()?;
-        is_judged.then(|| self.place.observe(self.fault("no-release", None, Some(nearest.to_string()))))
+        is_judged.then(|| self.place.observe(self.fault(PinProblem::NoRelease, None, Some(nearest.to_string()))))
     }
 
     /// The tables lack some builds that were made, so only those out of the question count.
@@ -167,21 +168,20 @@ impl Pin {
         };
         let releases = self.releases();
         let offered: Vec<_> = made(releases.first()?).iter().map(|number| format!("cu{number}")).collect();
-        releases
-            .iter()
-            .all(lacks)
-            .then(|| self.place.observe(self.fault("no-such-build", Some(tag.clone()), Some(offered.join(", ")))))
+        releases.iter().all(lacks).then(|| {
+            self.place.observe(self.fault(PinProblem::NoSuchBuild, Some(tag.clone()), Some(offered.join(", "))))
+        })
     }
 
     fn without_index(&self) -> Option<Observation> {
         let tag = self.request.tag.as_ref().filter(|_| self.request.name == "torch" && !self.origin.is_unknown)?;
-        let seen = self.fault("no-index", self.origin.torch_index.clone(), Some(release::torch_index(tag)));
+        let seen = self.fault(PinProblem::NoIndex, self.origin.torch_index.clone(), Some(release::torch_index(tag)));
         (self.origin.torch_index.as_ref() != Some(tag)).then(|| self.place.observe(seen))
     }
 
     fn retired(&self) -> Option<Observation> {
         let is_placeholder = self.request.name == "tensorflow-gpu" && self.request.allows(&Version::new([2, 12, 0]));
-        is_placeholder.then(|| self.place.observe(self.fault("retired", None, None)))
+        is_placeholder.then(|| self.place.observe(self.fault(PinProblem::Retired, None, None)))
     }
 
     /// Against the Python that the file names, or else the machine's.
@@ -193,7 +193,7 @@ impl Pin {
         let newest =
             wheels.first().filter(|_| !is_open && !self.origin.is_unknown && self.applies(environment, facts))?;
         let is_served = |python: &String| wheels.iter().any(|wheels| wheels.serve(python));
-        let fault = |python: &str| self.fault("python", Some(python.to_owned()), Some(newest.pythons()));
+        let fault = |python: &str| self.fault(PinProblem::Python, Some(python.to_owned()), Some(newest.pythons()));
 
         let declared = environment.python.as_ref().map(|it| (it, pythons(&it.request)));
         if let Some((python, _)) = declared.as_ref().filter(|(_, all)| !all.is_empty() && !all.iter().any(is_served)) {
@@ -223,7 +223,7 @@ impl Pin {
             None => environment.oldest_python.is_none_or(|minor| minor >= 9),
         };
         (is_unbounded && can_get_it && !environment.is_partial)
-            .then(|| self.place.observe(self.fault("unbounded", None, Some(limit.best))))
+            .then(|| self.place.observe(self.fault(PinProblem::Unbounded, None, Some(limit.best))))
     }
 }
 

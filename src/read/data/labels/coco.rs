@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::lines::SLIGHT_OVERHANG;
 use super::locate::with_slashes;
 use super::tally::{Fault, Tally};
+use crate::model::words::DatasetFormat;
 use crate::model::{Checked, Reading, Skipped};
 use crate::read::data::{count, json, shown, unreadable};
 use crate::system::text;
@@ -68,7 +69,7 @@ pub fn examine(path: &Path, is_given: bool) -> Reading {
         }
         Err(error) if !error.is_data() && !is_lines() => {
             tally.note(Fault::BadConfig, path, Some(error.line() as u64), || error.to_string());
-            return tally.into_reading("coco", None);
+            return tally.into_reading(DatasetFormat::Coco, None);
         }
         Ok(_) if !is_given => return Reading::default(),
         Err(error) if !is_given => {
@@ -94,7 +95,7 @@ pub fn examine(path: &Path, is_given: bool) -> Reading {
     Reading {
         checked: vec![Checked { what: shown(path), summary: format!("COCO dataset, {}", parts.join(", ")) }],
         skipped: skipped.into_iter().collect(),
-        ..tally.into_reading("coco", Some(categories.len() as u64))
+        ..tally.into_reading(DatasetFormat::Coco, Some(categories.len() as u64))
     }
 }
 

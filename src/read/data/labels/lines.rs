@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::tally::{Fault, Tally};
+use crate::model::words::DatasetFormat;
 use crate::read::data::json::refused_mark;
 use crate::system::text;
 
@@ -23,12 +24,12 @@ pub enum Format {
 }
 
 impl Format {
-    pub fn name(self) -> &'static str {
+    pub fn word(self) -> DatasetFormat {
         match self {
-            Self::Darknet => "darknet",
-            Self::Ultralytics => "ultralytics",
-            Self::Yolov5 => "yolov5",
-            Self::Loose => "yolo",
+            Self::Darknet => DatasetFormat::Darknet,
+            Self::Ultralytics => DatasetFormat::Ultralytics,
+            Self::Yolov5 => DatasetFormat::Yolov5,
+            Self::Loose => DatasetFormat::Yolo,
         }
     }
 

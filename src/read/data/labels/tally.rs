@@ -5,59 +5,13 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use crate::model::kinds::files::LabelFault;
+pub use crate::model::words::DatasetFault as Fault;
+use crate::model::words::{DatasetFormat, DatasetLoader};
 use crate::model::{Evidence, Location, Observation, Reading};
 use crate::read::data::{shown, unreadable};
 
 const MOST_PLACES: usize = 5;
 const LONGEST_QUOTE: usize = 240;
-
-/// Causes come before what follows from them, and crashes before quiet harm.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Fault {
-    BadConfig,
-    BadKey,
-    MovedRoot,
-    Misplaced,
-    Encoding,
-    ByteOrderMark,
-    DecimalComma,
-    Separator,
-    NotANumber,
-    Columns,
-    MixedRows,
-    ClassTooHigh,
-    UnknownCategory,
-    Pixels,
-    OutOfRange,
-    CentreOutside,
-    CentreAtEdge,
-    NotFinite,
-    NegativeSize,
-    NamesCount,
-    NoData,
-    MissingSplit,
-    LabelsElsewhere,
-    NoLabels,
-    MissingImage,
-    UnknownImage,
-    RepeatedId,
-    MissingMask,
-    EmptyLabels,
-    NoValidationLabels,
-    StartFolder,
-    NegativeClass,
-    FractionalClass,
-    NegativeCentre,
-    ZeroSize,
-    MixedShapes,
-    Fractions,
-    Corners,
-    OverEdge,
-    MissingLabel,
-    StrayLabel,
-    SlightlyOverEdge,
-}
 
 #[derive(Default)]
 struct Places {
@@ -135,15 +89,16 @@ impl Tally {
         self
     }
 
-    pub fn into_reading(self, format: &'static str, classes: Option<u64>) -> Reading {
+    pub fn into_reading(self, format: DatasetFormat, classes: Option<u64>) -> Reading {
         let observe = |(fault, places): (&Fault, &Places)| {
             let seen = LabelFault {
-                fault: serde_json::json!(fault).as_str().unwrap_or_default().to_owned(),
+                fault: *fault,
                 format,
-                loader: [("ultralytics", "Ultralytics"), ("yolov5", "YOLOv5")]
-                    .iter()
-                    .find(|it| it.0 == format)
-                    .map(|it| it.1),
+                loader: match format {
+                    DatasetFormat::Ultralytics => Some(DatasetLoader::Ultralytics),
+                    DatasetFormat::Yolov5 => Some(DatasetLoader::Yolov5),
+                    _ => None,
+                },
                 count: places.count,
                 files: places.files,
                 labels: self.labels,

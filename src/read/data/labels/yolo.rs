@@ -66,7 +66,7 @@ pub fn examine(
     let better = (!first.survey.is_in_place()).then(|| attempts.find(|it| it.survey.is_in_place())).flatten();
     let Attempt { loader, config, mut tally, survey } = better.unwrap_or(first);
     let Some(Config { schema, downloads, .. }) = config else {
-        return tally.into_reading(loader.format.name(), None);
+        return tally.into_reading(loader.format.word(), None);
     };
 
     // A guess that leads to no label may have hit on any folder called `images`.
@@ -80,7 +80,7 @@ pub fn examine(
     // The loaders run the download when they miss the validation images.
     if downloads && (!survey.found.iter().any(|key| key.starts_with("val")) || survey.tally.count(Fault::MovedRoot) > 0)
     {
-        let mut reading = tally.into_reading(schema.format.name(), schema.classes);
+        let mut reading = tally.into_reading(schema.format.word(), schema.classes);
         reading.absorb(skip("its data has not been downloaded yet"));
         return reading;
     }
@@ -142,7 +142,7 @@ fn conclude(what: &Path, schema: Schema, sizes: [String; 2], tally: Tally) -> Re
     let classes = schema.classes.map(|classes| count(classes, "class"));
     let parts: Vec<_> = [name.to_owned()].into_iter().chain(sizes).chain(classes).collect();
     let checked = vec![Checked { what: shown(what), summary: parts.join(", ") }];
-    Reading { checked, ..tally.into_reading(schema.format.name(), schema.classes) }
+    Reading { checked, ..tally.into_reading(schema.format.word(), schema.classes) }
 }
 
 fn check_files(files: &[PathBuf], schema: Schema, meters: Meters) -> Tally {

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::{count, file_name, has_extension, in_file, json, shards, shown, sniff, unreadable};
 use crate::model::kinds::files::{BrokenWeights, ModelWeights};
+use crate::model::words::WeightsFault;
 use crate::model::{Checked, Evidence, Observation, Reading, Skipped, size};
 use crate::system::text;
 use weights::{Damage, Weights};
@@ -56,14 +57,20 @@ impl Files<'_> {
         let bytes = self.bytes(name)?;
         let damage = |fault, detail| Damage { fault, size: Some(bytes.len() as u64), expected: None, detail };
         let parsed = match (json::refused_mark(&bytes), std::str::from_utf8(&bytes)) {
-            (Some(why), _) => Err(damage("encoding", why.to_owned())),
+            (Some(why), _) => Err(damage(WeightsFault::Encoding, why.to_owned())),
             (_, Err(error)) if error.error_len().is_none() => {
-                Err(damage("truncated", "it ends in mid-letter".to_owned()))
+                Err(damage(WeightsFault::Truncated, "it ends in mid-letter".to_owned()))
             }
-            (_, Err(error)) => Err(damage("encoding", format!("byte {} is not UTF-8", error.valid_up_to()))),
+            (_, Err(error)) => {
+                Err(damage(WeightsFault::Encoding, format!("byte {} is not UTF-8", error.valid_up_to())))
+            }
             (_, Ok(text)) => json::parse(text).map_err(|error| {
                 damage(
-                    if error.is_eof() && name != "generation_config.json" { "truncated" } else { "not-json" },
+                    if error.is_eof() && name != "generation_config.json" {
+                        WeightsFault::Truncated
+                    } else {
+                        WeightsFault::NotJson
+                    },
                     format!("it is not valid JSON: {error}"),
                 )
             }),
@@ -89,7 +96,7 @@ impl Files<'_> {
     }
 
     fn note_missing(&mut self, path: PathBuf, detail: String) {
-        self.damaged.entry(path).or_insert(Damage { fault: "missing", size: None, expected: None, detail });
+        self.damaged.entry(path).or_insert(Damage { fault: WeightsFault::Missing, size: None, expected: None, detail });
     }
 
     /// The shards that the index lists, or that the others' names promise.

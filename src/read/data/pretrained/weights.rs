@@ -6,6 +6,7 @@ use std::path::Path;
 
 use safetensors::tensor::Metadata;
 
+use crate::model::words::WeightsFault;
 use crate::read::data::{has_extension, sniff};
 
 /// The safetensors library refuses a longer header.
@@ -16,7 +17,7 @@ const LFS_MARK: &[u8] = b"version https://git-lfs";
 const EXTENSIONS: &str = "safetensors bin pt pth ckpt gguf onnx h5 keras msgpack";
 
 pub struct Damage {
-    pub fault: &'static str,
+    pub fault: WeightsFault,
     pub size: Option<u64>,
     pub expected: Option<u64>,
     pub detail: String,
@@ -58,16 +59,20 @@ pub fn read(path: &Path) -> io::Result<Weights> {
     if head.starts_with(LFS_MARK) {
         let text = String::from_utf8_lossy(&head);
         let expected = text.lines().find_map(|line| line.strip_prefix("size ")?.trim().parse().ok());
-        return damaged("lfs-pointer", expected, text.lines().next().unwrap_or_default().to_owned());
+        return damaged(WeightsFault::LfsPointer, expected, text.lines().next().unwrap_or_default().to_owned());
     }
     let Some(&length) = head.first_chunk::<8>() else {
-        return damaged("truncated", None, format!("it has only {size} bytes"));
+        return damaged(WeightsFault::Truncated, None, format!("it has only {size} bytes"));
     };
     if head.starts_with(b"PK\x03\x04") && head.get(8) != Some(&b'{') {
         let has_end = memchr::memmem::rfind(&sniff::tail(path, ZIP_END)?, b"PK\x05\x06").is_some();
         return match (has_end, has_extension(path, "safetensors")) {
-            (false, _) => damaged("truncated", None, format!("its {size} bytes end before the archive's directory")),
-            (true, true) => damaged("corrupt", None, "it is a ZIP archive, as torch.save writes".to_owned()),
+            (false, _) => {
+                damaged(WeightsFault::Truncated, None, format!("its {size} bytes end before the archive's directory"))
+            }
+            (true, true) => {
+                damaged(WeightsFault::Corrupt, None, "it is a ZIP archive, as torch.save writes".to_owned())
+            }
             (true, false) => Ok(Weights::Other(size)),
         };
     }
@@ -76,23 +81,27 @@ pub fn read(path: &Path) -> io::Result<Weights> {
     }
     let length = u64::from_le_bytes(length);
     if length > HEADER_LIMIT || head[8..].trim_ascii_start().first().is_some_and(|&first| first != b'{') {
-        return damaged("corrupt", None, format!("it begins with \"{}\"", head[..head.len().min(40)].escape_ascii()));
+        return damaged(
+            WeightsFault::Corrupt,
+            None,
+            format!("it begins with \"{}\"", head[..head.len().min(40)].escape_ascii()),
+        );
     }
     if 8 + length > size {
-        return damaged("truncated", None, format!("its {size} bytes end inside a header of {length}"));
+        return damaged(WeightsFault::Truncated, None, format!("its {size} bytes end inside a header of {length}"));
     }
     let mut header = Vec::new();
     File::open(path)?.take(8 + length).read_to_end(&mut header)?;
     // The library's own type refuses gaps, overlaps, and shapes that do not fill their offsets.
     let tensors: Metadata = match serde_json::from_slice(header.get(8..).unwrap_or_default()) {
         Ok(tensors) => tensors,
-        Err(error) => return damaged("corrupt", None, format!("its header is not valid: {error}")),
+        Err(error) => return damaged(WeightsFault::Corrupt, None, format!("its header is not valid: {error}")),
     };
     let expected = (tensors.data_len() as u64).saturating_add(8 + length);
     let detail = format!("it has {size} bytes, and its header describes {expected}");
     match size.cmp(&expected) {
-        std::cmp::Ordering::Less => damaged("truncated", Some(expected), detail),
-        std::cmp::Ordering::Greater => damaged("corrupt", Some(expected), detail),
+        std::cmp::Ordering::Less => damaged(WeightsFault::Truncated, Some(expected), detail),
+        std::cmp::Ordering::Greater => damaged(WeightsFault::Corrupt, Some(expected), detail),
         std::cmp::Ordering::Equal => Ok(Weights::Safetensors(tensors)),
     }
 }

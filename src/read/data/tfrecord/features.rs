@@ -7,9 +7,11 @@ use prost::Message;
 use prost::bytes::Bytes;
 use prost::encoding::{WireType, decode_key, decode_varint};
 
+use crate::model::words::FeatureType;
+
 /// Past this many names, further ones are not followed.
 pub const MOST_FEATURES: usize = 10_000;
-pub const TYPES: [&str; 3] = ["bytes_list", "float_list", "int64_list"];
+const TYPES: [FeatureType; 3] = [FeatureType::Bytes, FeatureType::Float, FeatureType::Int64];
 
 #[derive(Message)]
 pub struct SequenceExample {
@@ -196,7 +198,7 @@ impl Usage {
     }
 
     /// Each type that it has, with its count and first place, the commonest first.
-    pub fn by_frequency(&self) -> Vec<(&'static str, u64, Place)> {
+    pub fn by_frequency(&self) -> Vec<(FeatureType, u64, Place)> {
         let mut types: Vec<_> =
             TYPES.into_iter().zip(self.types).filter_map(|(name, it)| Some((name, it?.0, it?.1))).collect();
         types.sort_by_key(|(_, count, first)| (std::cmp::Reverse(*count), first.file, first.record));
@@ -206,7 +208,7 @@ impl Usage {
     /// Such as `ids int64[3..12]`.
     pub fn describe(&self, examples: u64) -> String {
         let types = self.by_frequency();
-        let names: Vec<_> = types.iter().map(|(name, ..)| name.trim_end_matches("_list")).collect();
+        let names: Vec<_> = types.iter().map(|(name, ..)| name.name().trim_end_matches("_list")).collect();
         let lengths = if self.shortest == self.longest {
             self.longest.to_string()
         } else {

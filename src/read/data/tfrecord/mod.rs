@@ -13,7 +13,8 @@ use rayon::prelude::*;
 
 use super::{Meter, Meters, count, file_name, in_file, shards, shown, sniff, unreadable};
 use crate::model::kinds::files::{BrokenTfrecord, FeatureTypeChange};
-use crate::model::{Checked, Evidence, Observation, Reading, Skipped};
+use crate::model::words::RecordFault;
+use crate::model::{Checked, Evidence, Observation, Reading, Seen, Skipped};
 use features::{MOST_FEATURES, Place, Summary};
 #[cfg(test)]
 pub use frames::framed;
@@ -149,7 +150,9 @@ fn breaks(folder: &Folder, scanned: &[(&Path, Scan)]) -> Vec<Observation> {
     let mut note = |fault, is_silent, path: &Path, (offset, records), text: String| {
         let seen = BrokenTfrecord { fault, file: file_name(path).to_owned(), count: 0, offset, records, is_silent };
         let observation = groups.entry((is_silent, fault)).or_insert_with(|| Observation::new(seen).at(in_file(path)));
-        observation.fields["count"] = (observation.fields["count"].as_u64().unwrap_or_default() + 1).into();
+        if let Seen::BrokenTfrecord(seen) = &mut observation.seen {
+            seen.count += 1;
+        }
         if observation.evidence.len() < 5 {
             observation.evidence.push(Evidence::new(shown(path), text));
         }
@@ -159,15 +162,25 @@ fn breaks(folder: &Folder, scanned: &[(&Path, Scan)]) -> Vec<Observation> {
         let after = if scan.compression == Compression::None { "" } else { " after decompression" };
         let at = |text| format!("record {} at offset {}{after}: {text}", scan.records + 1, scan.offset);
         match &scan.broke {
-            Some(Break::Cut(text)) => note("truncated", false, path, place, at(text)),
-            Some(Break::CutQuietly(text)) => note("truncated", scan.records > 0, path, place, at(text)),
-            Some(Break::Corrupt(text) | Break::Unreadable(text)) => note("corrupt", false, path, place, at(text)),
-            None if scan.records == 0 => note("empty", has_records, path, place, "it holds no records".to_owned()),
+            Some(Break::Cut(text)) => note(RecordFault::Truncated, false, path, place, at(text)),
+            Some(Break::CutQuietly(text)) => note(RecordFault::Truncated, scan.records > 0, path, place, at(text)),
+            Some(Break::Corrupt(text) | Break::Unreadable(text)) => {
+                note(RecordFault::Corrupt, false, path, place, at(text))
+            }
+            None if scan.records == 0 => {
+                note(RecordFault::Empty, has_records, path, place, "it holds no records".to_owned())
+            }
             None => {}
         }
     }
     for name in shards::missing(folder.files.iter().filter(|_| folder.is_whole).map(|it| file_name(it)), 0) {
-        note("missing", true, &folder.path.join(name), (0, 0), "the other shards' names count it".to_owned());
+        note(
+            RecordFault::Missing,
+            true,
+            &folder.path.join(name),
+            (0, 0),
+            "the other shards' names count it".to_owned(),
+        );
     }
     groups.into_values().collect()
 }

@@ -14,6 +14,7 @@ use super::loader::Loader;
 use super::{numbers, shown};
 use crate::model::facts::{Cuda, Gpu, Gpus, System, Vendor};
 use crate::model::kinds::host::{NvmlFailed, VisibleDevices};
+use crate::model::words::SelectionProblem;
 use crate::model::{Evidence, Fact, Facts, Observation};
 use crate::system::{search, small_text};
 use nvml::{Answer, Driver, Problem, Trouble};
@@ -76,7 +77,11 @@ pub(super) fn probe(answer: Answer, system: &System, loader: &Loader) -> Found {
 /// What a saved report's facts tell of a driver that failed, or of a wrong `CUDA_VISIBLE_DEVICES`.
 pub(super) fn recall(facts: &Facts) -> Option<Observation> {
     if let Fact::Known { value: problem, from: message } = &facts.cuda.driver_problem {
-        let seen = NvmlFailed { problem: problem.clone(), message: message.clone(), ..NvmlFailed::default() };
+        let seen = NvmlFailed {
+            problem: Problem::named(problem).unwrap_or(Problem::Other),
+            message: message.clone(),
+            ..NvmlFailed::default()
+        };
         return Some(Observation::new(seen).with_evidence(Evidence::new("driver", message)));
     }
     let value = facts.env.get(VARIABLE)?.as_str()?;
@@ -87,9 +92,14 @@ pub(super) fn recall(facts: &Facts) -> Option<Observation> {
     Some(wrong_selection(value, fault, &devices, *facts.gpus.count.value()?))
 }
 
-fn wrong_selection(value: &str, (problem, entry): (&str, String), devices: &[Gpu], visible: u64) -> Observation {
+fn wrong_selection(
+    value: &str,
+    (problem, entry): (SelectionProblem, String),
+    devices: &[Gpu],
+    visible: u64,
+) -> Observation {
     let present = devices.iter().filter(|device| !device.mig).count() as u64;
-    let seen = VisibleDevices { value: value.to_owned(), problem: problem.to_owned(), entry, present, visible };
+    let seen = VisibleDevices { value: value.to_owned(), problem, entry, present, visible };
     Observation::new(seen).with_evidence(Evidence::new("environment", format!("{VARIABLE}={value}")))
 }
 
@@ -141,7 +151,7 @@ fn has_device_file() -> bool {
 fn failure(trouble: &Trouble, gpu: Option<u32>, cards: &[Gpu], loader: &Loader) -> Observation {
     let library = loader.find(if cfg!(windows) { "nvml.dll" } else { "libnvidia-ml.so.1" });
     let seen = NvmlFailed {
-        problem: trouble.problem.name(),
+        problem: trouble.problem,
         message: trouble.message.clone(),
         gpu,
         cards: cards.iter().map(|card| card.name.clone()).collect(),

@@ -1,6 +1,7 @@
 //! Which GPUs CUDA shows a program, given `CUDA_VISIBLE_DEVICES` and MIG.
 
 use crate::model::facts::Gpu;
+use crate::model::words::SelectionProblem;
 
 pub struct Selector<'a> {
     pub value: Option<&'a str>,
@@ -17,12 +18,12 @@ pub struct Selection {
     pub count: Option<usize>,
     pub ambiguous: bool,
     /// The problem, and the entry that has it.
-    pub fault: Option<(&'static str, String)>,
+    pub fault: Option<(SelectionProblem, String)>,
 }
 
 enum Entry {
     Device(usize),
-    Fault(&'static str),
+    Fault(SelectionProblem),
     Unknowable,
 }
 
@@ -41,7 +42,7 @@ impl Selector<'_> {
                 Entry::Unknowable => return selection,
                 Entry::Device(at) if chosen.contains(&at) => {
                     chosen.clear();
-                    "repeated"
+                    SelectionProblem::Repeated
                 }
                 Entry::Device(at) => {
                     by_number |= !entry.starts_with(['G', 'M']);
@@ -49,8 +50,8 @@ impl Selector<'_> {
                     continue;
                 }
                 // Ending the list with -1 or a comma is harmless.
-                Entry::Fault("hides-all") if place > 0 && value.split(',').count() == place + 1 => break,
-                Entry::Fault("hides-all") if place > 0 => "malformed",
+                Entry::Fault(SelectionProblem::HidesAll) if place > 0 && value.split(',').count() == place + 1 => break,
+                Entry::Fault(SelectionProblem::HidesAll) if place > 0 => SelectionProblem::Malformed,
                 Entry::Fault(problem) => problem,
             };
             selection.fault = Some((fault, entry.to_owned()));
@@ -68,14 +69,14 @@ impl Selector<'_> {
 
     fn resolve(&self, entry: &str, devices: &[Gpu]) -> Entry {
         if entry.is_empty() || entry == "NoDevFiles" || entry.strip_prefix('-').is_some_and(|it| number(it).is_some()) {
-            return Entry::Fault("hides-all");
+            return Entry::Fault(SelectionProblem::HidesAll);
         }
         if let Some(number) = number(entry) {
             let mut whole = (0..devices.len()).filter(|at| !devices[*at].mig);
-            return whole.nth(number).map_or(Entry::Fault("no-such-gpu"), |at| usable(at, devices));
+            return whole.nth(number).map_or(Entry::Fault(SelectionProblem::NoSuchGpu), |at| usable(at, devices));
         }
         if !entry.starts_with("GPU-") && !entry.starts_with("MIG-") {
-            return Entry::Fault("malformed");
+            return Entry::Fault(SelectionProblem::Malformed);
         }
         let having = |prefix: &str| {
             let starts = |uuid: &String| uuid.to_lowercase().starts_with(&prefix.to_lowercase());
@@ -88,7 +89,7 @@ impl Selector<'_> {
             ([], Some([at])) if devices[*at].hidden => usable(*at, devices),
             ([], _) if devices.iter().any(|device| device.uuid.is_none()) => Entry::Unknowable,
             ([], _) if entry.starts_with("MIG-") && self.mig_unknown => Entry::Unknowable,
-            _ => Entry::Fault("no-such-gpu"),
+            _ => Entry::Fault(SelectionProblem::NoSuchGpu),
         }
     }
 
@@ -136,7 +137,7 @@ mod tests {
         Selector { value: Some(value), in_bus_order: false, one_instance_only: true, mig_unknown: false }
     }
 
-    fn seen(selector: &Selector, mut devices: Vec<Gpu>) -> (String, Option<&'static str>) {
+    fn seen(selector: &Selector, mut devices: Vec<Gpu>) -> (String, Option<SelectionProblem>) {
         let selection = selector.apply(&mut devices);
         let visible: Vec<_> = devices.into_iter().filter(|it| !it.hidden).filter_map(|it| it.uuid).collect();
         assert_eq!(selection.count, Some(visible.len()));
@@ -149,14 +150,14 @@ mod tests {
             ("1", "GPU-a2", None),
             ("0, 1,", "GPU-a1 GPU-a2", None),
             ("GPU-A2", "GPU-a2", None),
-            ("GPU-a", "", Some("no-such-gpu")),
-            ("0,2,1", "GPU-a1", Some("no-such-gpu")),
-            ("0,-1,1", "GPU-a1", Some("malformed")),
-            ("\"0\"", "", Some("malformed")),
-            ("0,0", "", Some("repeated")),
-            ("", "", Some("hides-all")),
-            ("-1", "", Some("hides-all")),
-            ("MIG-1", "", Some("no-such-gpu")),
+            ("GPU-a", "", Some(SelectionProblem::NoSuchGpu)),
+            ("0,2,1", "GPU-a1", Some(SelectionProblem::NoSuchGpu)),
+            ("0,-1,1", "GPU-a1", Some(SelectionProblem::Malformed)),
+            ("\"0\"", "", Some(SelectionProblem::Malformed)),
+            ("0,0", "", Some(SelectionProblem::Repeated)),
+            ("", "", Some(SelectionProblem::HidesAll)),
+            ("-1", "", Some(SelectionProblem::HidesAll)),
+            ("MIG-1", "", Some(SelectionProblem::NoSuchGpu)),
         ] {
             assert_eq!(seen(&selector(value), twins()), (visible.to_owned(), problem), "{value}");
         }

@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use crate::model::facts::{Os, Python};
 use crate::model::kinds::host::{EnvironmentBypassed, InterpreterBroken, VenvOutdated};
+use crate::model::words::InterpreterProblem;
 use crate::model::{Evidence, Fact, Observation};
 use crate::system::{search, text};
 use choose::Choice;
@@ -60,7 +61,7 @@ pub(super) fn recall(python: &Python) -> Option<Observation> {
     let (Some(problem), Fact::Unknown(account)) = (python.problem.value(), &python.version) else { return None };
     let (path, chosen_by) = (python.executable.value()?, python.executable.origin()?);
     let seen = InterpreterBroken {
-        problem: problem.clone(),
+        problem: InterpreterProblem::named(problem)?,
         path: path.clone(),
         chosen_by: chosen_by.to_owned(),
         message: account.trim_start_matches(path.as_str()).trim().to_owned(),
@@ -190,26 +191,32 @@ fn broken(choice: &Choice, silence: Silence) -> (Python, Vec<Observation>) {
     let home = venv.as_ref().and_then(|venv| venv.get("home"));
     let has_python = |home: &str| !search::entries(home, |name| name.starts_with("python")).is_empty();
     let (problem, message) = match silence {
-        Silence::Hangs(message) => ("hangs", message),
+        Silence::Hangs(message) => (InterpreterProblem::Hangs, message),
         _ if venv.is_some() && !choice.path.exists() => match choice.path.read_link() {
-            Ok(target) => ("base-gone", format!("is a link to {}, which leads nowhere", target.display())),
-            Err(_) => ("base-gone", "does not exist".to_owned()),
+            Ok(target) => {
+                (InterpreterProblem::BaseGone, format!("is a link to {}, which leads nowhere", target.display()))
+            }
+            Err(_) => (InterpreterProblem::BaseGone, "does not exist".to_owned()),
         },
-        Silence::Fails(message) if home.is_some_and(|home| !has_python(home)) => ("base-gone", message),
-        _ if choice.why == choose::BY_VENV && !choice.path.is_file() => ("missing", "holds no Python".to_owned()),
-        Silence::Fails(message) if is_store_alias(&choice.path) => ("store-stub", message),
-        Silence::Fails(message) => ("fails", message),
+        Silence::Fails(message) if home.is_some_and(|home| !has_python(home)) => {
+            (InterpreterProblem::BaseGone, message)
+        }
+        _ if choice.why == choose::BY_VENV && !choice.path.is_file() => {
+            (InterpreterProblem::Missing, "holds no Python".to_owned())
+        }
+        Silence::Fails(message) if is_store_alias(&choice.path) => (InterpreterProblem::StoreStub, message),
+        Silence::Fails(message) => (InterpreterProblem::Fails, message),
     };
     let path = choice.path.display().to_string();
     let account = format!("{path} {message}");
     let mut python = Python {
         executable: Fact::known(path.clone(), choice.why),
-        problem: Fact::known(problem, "running it"),
+        problem: Fact::known(problem.name(), "running it"),
         version: Fact::unknown(account.clone()),
         site_packages: Fact::unknown("Python does not run"),
         ..Python::default()
     };
-    if problem == "store-stub" {
+    if problem == InterpreterProblem::StoreStub {
         python = Python { executable: Fact::Absent, version: Fact::Absent, ..Python::default() };
     } else if let Some(venv) = &venv {
         python.prefix = Fact::known(venv.prefix.display().to_string(), "pyvenv.cfg");
@@ -217,7 +224,7 @@ fn broken(choice: &Choice, silence: Silence) -> (Python, Vec<Observation>) {
         python.installer = Fact::known(layout::installer(&venv.prefix, Some(venv), &[]), "its files");
     }
     let seen = InterpreterBroken {
-        problem: problem.to_owned(),
+        problem,
         path,
         chosen_by: choice.why.to_owned(),
         message,

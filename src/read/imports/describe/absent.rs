@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Case;
 use crate::model::Observation;
 use crate::model::kinds::imports::{Agreement, MissingModule, MissingName};
+use crate::model::words::{NameChange, NameForm};
 use crate::python::finder::Form;
 use crate::python::installed::Distribution;
 use crate::read::imports::environment::{Zone, installed_package, top_modules};
@@ -20,7 +21,7 @@ impl Case<'_> {
         let (parent, last) = name.rsplit_once('.').unwrap_or(("", name));
         let has_parent = self.modules.get(parent).is_some_and(|parent| parent.form() != Some(Form::Namespace));
         if has_parent || environment.absence(name).is_some() {
-            return self.absent_name(parent, last, "module");
+            return self.absent_name(parent, last, NameForm::Module);
         }
         self.not_installed(self.telling_name(self.failure, name))
     }
@@ -88,11 +89,11 @@ impl Case<'_> {
         environment.agree(&name, &ranges, None).requirements.into_iter().next()
     }
 
-    pub(super) fn absent_name(&self, module: &str, name: &str, form: &'static str) -> Option<Observation> {
+    pub(super) fn absent_name(&self, module: &str, name: &str, form: NameForm) -> Option<Observation> {
         let environment = self.environment();
         let dotted = dotted(module, name);
         let holder = self.modules.get(module);
-        if holder.as_ref().is_some_and(|it| it.form() == Some(Form::Namespace)) && form == "attribute" {
+        if holder.as_ref().is_some_and(|it| it.form() == Some(Form::Namespace)) && form == NameForm::Attribute {
             // What an uninstall leaves behind imports as an empty package.
             let has_code = |folder| !environment.resolver.names_in(folder, |it| it.ends_with(".py")).is_empty();
             let is_empty = !holder?.folders().iter().any(|folder| has_code(folder));
@@ -108,9 +109,9 @@ impl Case<'_> {
             return None;
         }
         let message = match form {
-            "module" => format!("ModuleNotFoundError: No module named '{dotted}'"),
-            "attribute" => format!("AttributeError: module '{module}' has no attribute '{name}'"),
-            _ => format!("ImportError: cannot import name '{name}' from '{module}'"),
+            NameForm::Module => format!("ModuleNotFoundError: No module named '{dotted}'"),
+            NameForm::Attribute => format!("AttributeError: module '{module}' has no attribute '{name}'"),
+            NameForm::Name => format!("ImportError: cannot import name '{name}' from '{module}'"),
         };
         let seen = MissingName {
             import: self.import(),
@@ -120,7 +121,7 @@ impl Case<'_> {
             package: self.package(),
             provider: provider.map(installed_package),
             standard: zone == Zone::Standard,
-            change: change.map(|change| if change.removed { "removed" } else { "added" }),
+            change: change.map(|change| if change.removed { NameChange::Removed } else { NameChange::Added }),
             changed_in: change.map(|change| change.version.to_owned()),
             replacement: change.and_then(|change| change.replacement.map(str::to_owned)),
             agreement: provider.and_then(|provider| self.agreement(provider, change)),

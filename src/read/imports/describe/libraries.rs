@@ -6,6 +6,7 @@ use super::{Case, is_same_place, shown, without};
 use crate::model::kinds::imports::{
     DamagedLibrary, ForeignLibrary, MissingLibrary, MissingSymbol, OldVisualCpp, SecondOpenmp,
 };
+use crate::model::words::Foreignness;
 use crate::model::{Aftermath, Evidence, Observation, size};
 use crate::read::imports::environment::Environment;
 use crate::read::imports::integrity;
@@ -27,14 +28,28 @@ impl Case<'_> {
             }
             Trouble::Architecture { built_for, wanted } => {
                 let evidence = about(format!("is for {built_for}, and Python is for {wanted}"));
-                let seen = ForeignLibrary { import, file, difference: "processor", built_for, found: wanted, package };
+                let seen = ForeignLibrary {
+                    import,
+                    file,
+                    difference: Foreignness::Processor,
+                    built_for,
+                    found: wanted,
+                    package,
+                };
                 Observation::new(seen).with_evidence(evidence)
             }
             Trouble::NewerOs { needs } => {
                 let found = environment.facts.system.os_version.as_str().unwrap_or_default().to_owned();
                 let evidence = about(format!("asks for macOS {needs} or later"));
-                Observation::new(ForeignLibrary { import, file, difference: "os", built_for: needs, found, package })
-                    .with_evidence(evidence)
+                Observation::new(ForeignLibrary {
+                    import,
+                    file,
+                    difference: Foreignness::Os,
+                    built_for: needs,
+                    found,
+                    package,
+                })
+                .with_evidence(evidence)
             }
             Trouble::OldRuntime { runtime, version } => {
                 let runtime = shown(environment, &runtime);
@@ -127,7 +142,7 @@ impl Case<'_> {
                 ld_search::within(&entry, file_name(&path)).chain([entry]).any(|it| is_same_place(&it, &path))
             };
             seen.rest = without(environment.variables.get(via.name()), leads_here);
-            (seen.library, seen.via, seen.by_order) = (Some(library), Some(via.name()), by_order);
+            (seen.library, seen.via, seen.by_order) = (Some(library), Some(via), by_order);
             seen.loser = loser.map(|loser| loser.display().to_string());
             // Imports under conditions that could not be followed may change the order.
             aftermath = if by_order { Aftermath::Handled } else { aftermath };

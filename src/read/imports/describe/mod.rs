@@ -17,6 +17,7 @@ use super::modules::{Module, Modules};
 use super::programs::Program;
 use crate::model::kinds::Seen;
 use crate::model::kinds::imports::{EnforcedPin, InstalledPackage, MissingFiles, NumpyAbi, OldProtobufCode};
+use crate::model::words::NameForm;
 use crate::model::{Evidence, Location, Observation};
 pub use libraries::damaged_library;
 
@@ -56,7 +57,7 @@ impl Case<'_> {
         Some(match &self.failure.problem {
             Problem::Module(name) => self.absent_module(name)?,
             Problem::Name { module, name, is_attribute } => {
-                self.absent_name(module, name, if *is_attribute { "attribute" } else { "name" })?
+                self.absent_name(module, name, if *is_attribute { NameForm::Attribute } else { NameForm::Name })?
             }
             Problem::Lost(file) => self.lost(file)?,
             Problem::Native { entry, fault } => self.native(entry, fault)?,
@@ -104,7 +105,7 @@ impl Case<'_> {
         Some(Observation::new(seen).with_evidence(evidence))
     }
 
-    fn raising(&self, seen: impl Seen, message: &str) -> Observation {
+    fn raising(&self, seen: impl Into<Seen>, message: &str) -> Observation {
         Observation::new(seen).with_evidence(Evidence::new("expected", message))
     }
 

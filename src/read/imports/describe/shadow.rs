@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::{Case, is_same_place, shown, without};
 use crate::model::kinds::imports::{ForeignExtension, ShadowedModule};
-use crate::model::{Evidence, Observation};
+use crate::model::words::PathEntry;
+use crate::model::{Evidence, Observation, Seen};
 use crate::read::imports::dynamic::around;
 use crate::read::imports::environment::{Zone, top_modules};
 use crate::read::imports::failure::Problem;
@@ -74,16 +75,13 @@ impl Case<'_> {
     /// Installing cannot mend a package that lies outside the environment and hides the environment's own copy.
     pub(super) fn blame_copy(&self, observation: &Observation) -> Option<Observation> {
         let environment = self.environment();
-        let is_blamed =
-            |field: &&str| observation.fields.contains_key(*field) && !observation.fields.contains_key("entry");
-        let names = ["provider", "package"]
-            .into_iter()
-            .filter(is_blamed)
-            .filter_map(|it| observation.fields[it]["name"].as_str());
-        names.into_iter().find_map(|name| {
-            let mut copies = environment.installed.distributions.iter().filter(|it| it.name == name);
-            let winner = copies.next().filter(|it| self.via(&it.site) != "site")?;
-            let loser = copies.find(|it| self.via(&it.site) == "site" && it.version != winner.version)?;
+        if matches!(observation.seen, Seen::ForeignExtension(_)) {
+            return None;
+        }
+        observation.seen.installed_packages().into_iter().rev().flatten().find_map(|package| {
+            let mut copies = environment.installed.distributions.iter().filter(|it| it.name == package.name);
+            let winner = copies.next().filter(|it| self.via(&it.site) != PathEntry::Site)?;
+            let loser = copies.find(|it| self.via(&it.site) == PathEntry::Site && it.version != winner.version)?;
             Some(self.shadow(top_modules(winner).first()?, &winner.info, &loser.info, &winner.site, true))
         })
     }
@@ -126,16 +124,16 @@ impl Case<'_> {
     }
 
     /// Why an entry is on the module path.
-    fn via(&self, entry: &Path) -> &'static str {
+    fn via(&self, entry: &Path) -> PathEntry {
         let environment = self.environment();
         match environment.zone(entry) {
-            Zone::Project => "script",
-            Zone::Added if environment.is_on_pythonpath(entry) => "PYTHONPATH",
-            Zone::Added => "pth",
+            Zone::Project => PathEntry::Script,
+            Zone::Added if environment.is_on_pythonpath(entry) => PathEntry::Pythonpath,
+            Zone::Added => PathEntry::Pth,
             _ if environment.facts.python.user_site.as_str().is_some_and(|user| entry == Path::new(user)) => {
-                "user-site"
+                PathEntry::UserSite
             }
-            _ => "site",
+            _ => PathEntry::Site,
         }
     }
 

@@ -19,6 +19,7 @@ use std::path::{Component, Path, PathBuf};
 use object::ReadCache;
 
 use crate::model::facts::Os;
+pub use crate::model::words::LibraryVia as Via;
 use crate::system::large_file::LargeFile;
 pub use crate::system::search::file_name;
 
@@ -110,35 +111,6 @@ pub struct Winner {
     pub loser: Option<PathBuf>,
     /// Whether it won only because an earlier import had loaded it.
     pub by_order: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Via {
-    Path,
-    Preload,
-    Rpath,
-    LibraryPath,
-    Runpath,
-    Cache,
-    System,
-    Beside,
-    Package,
-}
-
-impl Via {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Path => "path",
-            Self::Preload => "LD_PRELOAD",
-            Self::Rpath => "RPATH",
-            Self::LibraryPath => "LD_LIBRARY_PATH",
-            Self::Runpath => "RUNPATH",
-            Self::Cache => "ld.so.cache",
-            Self::System => "system",
-            Self::Beside => "folder",
-            Self::Package => "package",
-        }
-    }
 }
 
 impl Trouble {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::installer::Installer;
 use super::line::{Entry, Refusal, refuse, without_comment};
 use super::{PipInstall, Place, Source, pip, target, uv};
+use crate::model::words::PinProblem;
 use crate::read::manifests::LIMIT;
 use crate::system::text::{self, Encoding};
 
@@ -40,14 +41,15 @@ impl PipInstall<'_> {
         }
         let label = coding.unwrap_or("UTF-8");
         match label.parse::<Encoding>() {
-            Ok(encoding) => {
-                Some((first_bad(&encoding.decode(&bytes))?, Refusal { problem: "encoding", text: label.into() }))
-            }
+            Ok(encoding) => Some((
+                first_bad(&encoding.decode(&bytes))?,
+                Refusal { problem: PinProblem::Encoding, text: label.into() },
+            )),
             // Python has code pages that we lack, and nearly all of their names hold a number.
             Err(_) if label.contains(|c: char| c.is_ascii_digit()) || label.starts_with("mac") => None,
             Err(_) => Some((
                 source.text.lines().position(|it| it.contains(label))?,
-                Refusal { problem: "coding", text: label.into() },
+                Refusal { problem: PinProblem::Coding, text: label.into() },
             )),
         }
     }
@@ -84,11 +86,13 @@ impl PipInstall<'_> {
     fn check_index(&mut self, means: &str, address: &str, folder: &Path) -> Result<(), Refusal> {
         let is_folder = !self.is_here || folder.join(address).exists() || Path::new(address).exists();
         if target::scheme(address).is_none() && !target::holds_variable(address) && !is_folder {
-            return refuse("path-missing", address);
+            return refuse(PinProblem::PathMissing, address);
         }
         let file = self.open.last().cloned().unwrap_or_default();
         match (means == "index").then(|| self.index.replace((file.clone(), address.to_owned()))).flatten() {
-            Some((other_file, other)) if other_file == file || other != address => refuse("second-index", address),
+            Some((other_file, other)) if other_file == file || other != address => {
+                refuse(PinProblem::SecondIndex, address)
+            }
             _ => Ok(()),
         }
     }
@@ -102,7 +106,7 @@ impl PipInstall<'_> {
                 () if !self.is_here || target::holds_variable(name) => {
                     self.pass_over(&format!("{name} was not found"), place)
                 }
-                () => self.report(Refusal { problem: "include-missing", text: name.into() }, place),
+                () => self.report(Refusal { problem: PinProblem::IncludeMissing, text: name.into() }, place),
             };
         };
         // For uv, all that a constraints file includes is constraints too.
@@ -110,7 +114,7 @@ impl PipInstall<'_> {
         let real = path.canonicalize().unwrap_or(path.clone());
         // In an image, a file of the same name may be another.
         if self.open.contains(&real) && self.is_here && self.installer != Installer::Uv {
-            return self.report(Refusal { problem: "include-loop", text: name.into() }, place);
+            return self.report(Refusal { problem: PinProblem::IncludeLoop, text: name.into() }, place);
         }
         if self.included.contains(&(real, as_constraints)) {
             return;

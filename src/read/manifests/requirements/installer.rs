@@ -22,8 +22,8 @@ impl Installer {
         Self::Pip(Some(installed.unwrap_or(Version::new([999]))))
     }
 
-    pub fn name(&self) -> &'static str {
-        if *self == Self::Uv { "uv" } else { "pip" }
+    pub fn word(&self) -> facts::Installer {
+        if *self == Self::Uv { facts::Installer::Uv } else { facts::Installer::Pip }
     }
 
     pub fn may_be_pip(&self, range: &str) -> bool {

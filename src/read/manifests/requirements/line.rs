@@ -1,6 +1,7 @@
 //! What a line of a requirement file comes to, for either installer.
 
 use super::installer::Flag;
+use crate::model::words::PinProblem;
 
 #[derive(Debug)]
 pub enum Entry {
@@ -11,13 +12,12 @@ pub enum Entry {
 /// Why an installer stops.
 #[derive(Debug)]
 pub struct Refusal {
-    /// As the `bad-pin` observation names it.
-    pub problem: &'static str,
+    pub problem: PinProblem,
     /// The part of the line that is at fault.
     pub text: String,
 }
 
-pub fn refuse<T>(problem: &'static str, text: &str) -> Result<T, Refusal> {
+pub fn refuse<T>(problem: PinProblem, text: &str) -> Result<T, Refusal> {
     Err(Refusal { problem, text: text.to_owned() })
 }
 

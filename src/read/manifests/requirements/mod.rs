@@ -15,7 +15,8 @@ use std::sync::LazyLock;
 
 use super::{Environment, Kind, Origin, Pin, Place, Source};
 use crate::model::kinds::versions::BadPin;
-use crate::model::{Facts, Reading};
+use crate::model::words::PinProblem;
+use crate::model::{Facts, Reading, Seen};
 use crate::resolve::release;
 use crate::resolve::version::Request;
 use hashes::Hashes;
@@ -95,7 +96,7 @@ impl<'a> PipInstall<'a> {
         let lacking = self.hashes.first_lack(&self.installer, |name| self.facts.package(name).is_some());
         if let Some(place) = lacking.filter(|_| !self.installed.is_partial).cloned() {
             let text = line::without_comment(&place.text).split(" --hash").next().unwrap_or_default().trim().to_owned();
-            self.report(Refusal { problem: "hash", text }, &place);
+            self.report(Refusal { problem: PinProblem::Hash, text }, &place);
         }
         let mut asked = HashSet::from(["numpy"]);
         for name in self.requests.iter().map(|(request, _)| request.name.as_str()) {
@@ -138,7 +139,7 @@ impl<'a> PipInstall<'a> {
                 self.hashes.add_release(&request, has_hash, self.is_in_constraints, place);
                 match self.is_in_constraints {
                     true if !request.extras.is_empty() && self.installer != Installer::Uv => {
-                        return refuse("constraint", text);
+                        return refuse(PinProblem::Constraint, text);
                     }
                     true => self.constraints.push((request, place.clone())),
                     false => self.requests.push((request, place.clone())),
@@ -148,7 +149,7 @@ impl<'a> PipInstall<'a> {
                 let has_name = source.is_named
                     || (self.installer != Installer::Uv && (text.contains("egg=") || text.contains(".whl")));
                 if is_editable || !has_name {
-                    return refuse("constraint", text);
+                    return refuse(PinProblem::Constraint, text);
                 }
             }
             Target::Source(source) => {
@@ -174,10 +175,10 @@ impl<'a> PipInstall<'a> {
 
     /// One of each sort is enough to stop the installer, and a file of another kind would give thousands.
     fn report(&mut self, Refusal { problem, text }: Refusal, place: &Place) {
-        if self.reading.observations.iter().all(|it| it.text("problem") != Some(problem)) {
+        if self.reading.observations.iter().all(|it| !matches!(&it.seen, Seen::BadPin(it) if it.problem == problem)) {
             let package = text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next().unwrap_or_default();
-            let (package, installer) = (package.to_owned(), Some(self.installer.name().to_owned()));
-            let seen = BadPin { problem: problem.into(), package, pin: text, installer, ..BadPin::default() };
+            let (package, installer) = (package.to_owned(), Some(self.installer.word()));
+            let seen = BadPin { problem, package, pin: text, installer, ..BadPin::default() };
             self.reading.observations.push(place.observe(seen));
         }
     }

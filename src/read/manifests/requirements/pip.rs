@@ -2,6 +2,7 @@
 
 use super::installer::{Flag, Installer};
 use super::line::{Entry, Refusal, refuse, without_comment};
+use crate::model::words::PinProblem;
 
 /// Python's `splitlines` breaks at these as well.
 const BREAKS: [char; 8] = ['\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}'];
@@ -36,7 +37,7 @@ pub fn parse(line: &str, installer: &Installer) -> Result<Vec<Entry>, Refusal> {
     let line = without_comment(line).trim();
     let start = if line.starts_with('-') { 0 } else { line.find(" -").unwrap_or(line.len()) };
     let (requirement, rest) = line.split_at(start);
-    let Some(words) = shlex::split(rest) else { return refuse("quotes", rest.trim()) };
+    let Some(words) = shlex::split(rest) else { return refuse(PinProblem::Quotes, rest.trim()) };
     let mut options = options(&words, installer)?;
     let first = |means| options.iter().position(|(flag, _)| flag.means() == means);
     if !requirement.is_empty() {
@@ -59,12 +60,12 @@ fn options(words: &[String], installer: &Installer) -> Result<Vec<(Flag, String)
             false => word.split_at_checked(2).map(|(name, value)| (name, Some(value).filter(|it| !it.is_empty()))),
         }
         .unwrap_or((word, None));
-        let Some(flag) = Flag::abbreviated(name, is_known) else { return refuse("option", name) };
+        let Some(flag) = Flag::abbreviated(name, is_known) else { return refuse(PinProblem::Option, name) };
         let value = match flag.takes_value() {
             true => attached.or_else(|| words.next()).filter(|value| is_allowed(flag, value, installer)),
             false => attached.is_none().then_some(""),
         };
-        let Some(value) = value else { return refuse("option-value", name) };
+        let Some(value) = value else { return refuse(PinProblem::OptionValue, name) };
         found.push((flag, value.to_owned()));
     }
     Ok(found)

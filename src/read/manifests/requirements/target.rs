@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::installer::Installer;
 use super::line::{Refusal, refuse};
+use crate::model::words::PinProblem;
 use crate::resolve::version::Request;
 
 const ARCHIVES: [&str; 13] = [
@@ -63,11 +64,11 @@ pub fn parse(text: &str, is_editable: bool, installer: &Installer) -> Result<Tar
         return release(text, installer);
     }
     if place.is_empty() || (is_conditional && format!("a;{marker}").parse::<Request>().is_err()) {
-        return refuse("syntax", text);
+        return refuse(PinProblem::Syntax, text);
     }
     let parts = file.rsplit(['/', '\\']).next().unwrap_or(file).split('-').count();
     if file.ends_with(".whl") && !(5..=6).contains(&parts) {
-        return refuse("wheel-name", text);
+        return refuse(PinProblem::WheelName, text);
     }
     let path = match scheme(place) {
         Some("file") => Some(file_path(file)),
@@ -78,20 +79,20 @@ pub fn parse(text: &str, is_editable: bool, installer: &Installer) -> Result<Tar
             let is_repository = scheme.contains('+') || scheme == "git";
             match is_editable {
                 true if is_uv || !is_repository || (named.is_none() && !place.contains("egg=")) => {
-                    return refuse("editable", text);
+                    return refuse(PinProblem::Editable, text);
                 }
-                false if scheme == "git" => return refuse("address", text),
+                false if scheme == "git" => return refuse(PinProblem::Address, text),
                 _ => {}
             }
             None
         }
-        None if named.is_some() && !is_uv => return refuse("address", text),
+        None if named.is_some() && !is_uv => return refuse(PinProblem::Address, text),
         // A sentence, or a command, that happens to hold a slash.
         None if !bare.starts_with(['.', '/'])
             && bare.contains([' ', '=', '<', '>', '@'])
             && !Path::new(bare).exists() =>
         {
-            return refuse("syntax", text);
+            return refuse(PinProblem::Syntax, text);
         }
         None => Some(bare.to_owned()),
     };
@@ -112,11 +113,11 @@ fn release(text: &str, installer: &Installer) -> Result<Target, Refusal> {
         Err(_) if !crate::python::requirement::is_short(text) => Target::Unknown("it is too long"),
         Err(_) if is_pip && limits.starts_with("===") => Target::Unknown("its version is not a standard one"),
         Err(_) if has_operator && installer.may_be_pip("<24.1") => Target::Unknown("only pip before 24.1 may read it"),
-        Err(_) => return refuse("syntax", text),
+        Err(_) => return refuse(PinProblem::Syntax, text),
     })
 }
 
-fn check_address(scheme: &str, address: &str, has_ending: bool, installer: &Installer) -> Result<(), &'static str> {
+fn check_address(scheme: &str, address: &str, has_ending: bool, installer: &Installer) -> Result<(), PinProblem> {
     let (system, transport) = scheme.split_once('+').unwrap_or(("", scheme));
     let is_usable = match installer {
         Installer::Uv if system == "git" => {
@@ -133,8 +134,8 @@ fn check_address(scheme: &str, address: &str, has_ending: bool, installer: &Inst
     let egg = address.split_once("egg=").and_then(|(_, rest)| rest.split('&').next()).unwrap_or_default();
     let is_name = egg.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
     match () {
-        () if !is_usable => Err("address"),
-        () if !is_name && *installer != Installer::Uv && !installer.may_be_pip("<26") => Err("egg"),
+        () if !is_usable => Err(PinProblem::Address),
+        () if !is_name && *installer != Installer::Uv && !installer.may_be_pip("<26") => Err(PinProblem::Egg),
         () => Ok(()),
     }
 }
@@ -169,9 +170,9 @@ impl Source {
         let existing: Vec<_> = starts.map(|start| start.join(path)).filter(|it| it.exists()).collect();
         let is_project = |it: &Path| ["pyproject.toml", "setup.py"].iter().any(|name| it.join(name).is_file());
         match () {
-            () if existing.is_empty() => refuse("path-missing", path),
+            () if existing.is_empty() => refuse(PinProblem::PathMissing, path),
             () if existing.iter().any(|it| (self.is_archive && it.is_file()) || is_project(it)) => Ok(()),
-            () => refuse("not-a-project", path),
+            () => refuse(PinProblem::NotAProject, path),
         }
     }
 }

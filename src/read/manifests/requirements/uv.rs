@@ -2,6 +2,7 @@
 
 use super::installer::Flag;
 use super::line::{Entry, Refusal, refuse, without_comment};
+use crate::model::words::PinProblem;
 use crate::resolve::version::Request;
 
 /// Each algorithm, with the digits of its digest.
@@ -31,7 +32,7 @@ pub fn parse(line: &str) -> Result<Vec<Entry>, Refusal> {
             None | Some('#') => return Ok(entries),
             Some('-') => option(rest)?,
             Some(first) if first.is_ascii_alphanumeric() || "./$".contains(first) => requirement(rest)?,
-            Some(_) => return refuse("syntax", rest),
+            Some(_) => return refuse(PinProblem::Syntax, rest),
         };
         entries.push(entry);
         rest = after;
@@ -41,7 +42,7 @@ pub fn parse(line: &str) -> Result<Vec<Entry>, Refusal> {
 fn option(text: &str) -> Result<(Entry, &str), Refusal> {
     let (name, rest) = text.split_at(text.find([' ', '\t', '\n', '=', '#']).unwrap_or(text.len()));
     let Some(flag) = Flag::named(name).filter(|it| it.0.optional("uv").is_some()) else {
-        return refuse("option", name);
+        return refuse(PinProblem::Option, name);
     };
     if flag.0.get("uv") == "ignored" || !flag.takes_value() {
         let after = if flag.0.get("uv") == "ignored" { rest.split_once('\n').map_or("", |it| it.1) } else { rest };
@@ -58,7 +59,7 @@ fn option(text: &str) -> Result<(Entry, &str), Refusal> {
     let value = quoted.map_or(value.to_owned(), |words| words.concat());
     let is_one_name = || [":all:", ":none:"].contains(&value.as_str()) || value.parse::<Request>().is_ok();
     if value.is_empty() || (flag.means() == "formats" && !is_one_name()) {
-        return refuse("option-value", name);
+        return refuse(PinProblem::OptionValue, name);
     }
     Ok((Entry::Option(flag, value), ""))
 }
@@ -68,7 +69,7 @@ fn requirement(line: &str) -> Result<(Entry, &str), Refusal> {
     let (text, mut rest) = line.split_at(end.unwrap_or(line.len()));
     let text = unbroken(text.trim_end())?;
     if let Some(other) = rest.split_whitespace().next().filter(|word| !word.starts_with("--hash")) {
-        return refuse("option", other.split('=').next().unwrap_or(other));
+        return refuse(PinProblem::Option, other.split('=').next().unwrap_or(other));
     }
     while let Some(after) = rest.trim_start().strip_prefix("--hash") {
         let after = after.strip_prefix('=').unwrap_or(after).trim_start();
@@ -76,7 +77,7 @@ fn requirement(line: &str) -> Result<(Entry, &str), Refusal> {
         let is_whole = |(name, digest): (&str, &str)| HASHES.contains(&(name, digest.len()));
         // It looks only at the hashes of what is pinned.
         if text.contains("==") && !hash.split_once(':').is_some_and(is_whole) {
-            return refuse("option-value", "--hash");
+            return refuse(PinProblem::OptionValue, "--hash");
         }
         rest = after;
     }
@@ -84,5 +85,5 @@ fn requirement(line: &str) -> Result<(Entry, &str), Refusal> {
 }
 
 fn unbroken(text: &str) -> Result<&str, Refusal> {
-    if text.contains('\n') { refuse("continuation", &text.replace('\n', "")) } else { Ok(text.trim()) }
+    if text.contains('\n') { refuse(PinProblem::Continuation, &text.replace('\n', "")) } else { Ok(text.trim()) }
 }

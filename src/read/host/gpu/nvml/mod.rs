@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::model::facts::Gpu;
+pub use crate::model::words::NvmlProblem as Problem;
 use crate::system::child::{self, Failure};
 
 /// The only argument of the child.
@@ -33,26 +34,6 @@ pub struct Driver {
 pub struct Trouble {
     pub problem: Problem,
     pub message: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Problem {
-    NoLibrary,
-    DriverNotLoaded,
-    Mismatch,
-    NoDevice,
-    NoPermission,
-    GpuLost,
-    Hang,
-    Crash,
-    Other,
-}
-
-impl Problem {
-    pub fn name(self) -> String {
-        serde_json::to_value(self).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
-    }
 }
 
 pub fn ask(timeout: Duration) -> Answer {
