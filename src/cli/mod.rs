@@ -75,7 +75,7 @@ pub fn main() -> ExitCode {
 /// Does the work of a probe that must run in a child process, if this process is that child.
 fn serve_as_child() -> Option<ExitCode> {
     std::env::args_os().nth(1).filter(|argument| argument == nvml::ARGUMENT)?;
-    nvml::answer();
+    let _ = session::print(&nvml::answer(&session::this_process()), session::Stream::Output);
     Some(ExitCode::SUCCESS)
 }
 

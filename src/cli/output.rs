@@ -13,7 +13,7 @@ use crate::read::data;
 use crate::read::host::system::host_name;
 use crate::read::manifests;
 use crate::report;
-use crate::system::text;
+use crate::system::{Caller, text};
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -48,7 +48,8 @@ impl Guard {
         let Some((path, output)) = &self.0 else { return Ok(()) };
         ensure!(Handle::stdin().ok().as_ref() != Some(output), refusal(path, "the file that is on standard input"));
         let is_known = |path: &Path| data::knows(path) || manifests::Kind::of(path).is_some();
-        let is_input = !self.is_expendable() && (is_known(path) || is_known(&target(path)));
+        let whole = &std::path::absolute(path).unwrap_or_else(|_| path.clone());
+        let is_input = !self.is_expendable() && (is_known(whole) || is_known(&target(whole)));
         ensure!(!is_input, refusal(path, "code, data, a model or requirements"));
         Ok(())
     }
@@ -99,9 +100,9 @@ fn own_stream(file: &Handle) -> Option<Stream> {
     streams.into_iter().find(|(handle, _)| handle.as_ref().ok() == Some(file)).map(|(_, stream)| stream)
 }
 
-pub fn with_host_name(pattern: PathBuf) -> PathBuf {
+pub fn with_host_name(pattern: PathBuf, caller: &Caller) -> PathBuf {
     let Some(text) = pattern.to_str().filter(|text| text.contains("{host}")) else { return pattern };
-    text.replace("{host}", &host_name().unwrap_or("unknown".to_owned()).replace(['/', '\\'], "_")).into()
+    text.replace("{host}", &host_name(caller).unwrap_or("unknown".to_owned()).replace(['/', '\\'], "_")).into()
 }
 
 pub fn write(path: &Path, text: &str) -> Result<()> {

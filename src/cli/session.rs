@@ -31,13 +31,8 @@ pub struct Session {
 
 impl Session {
     pub fn start(mut options: Options) -> Result<Self> {
-        let caller = Caller {
-            // After `sudo -u`, the folder may be open to us although those above it are not.
-            folder: std::env::current_dir().ok().filter(|folder| folder.is_dir()).unwrap_or_default(),
-            variables: std::env::vars_os().collect(),
-            listener: Arc::new(Terminal::default()),
-        };
-        options.output = options.output.map(output::with_host_name);
+        let caller = this_process();
+        options.output = options.output.map(|pattern| output::with_host_name(pattern, &caller));
         let context = Context::new(caller, options.for_engine())?;
         let guard = Guard::new(options.output.as_deref());
         let settings = context.catalogue.files().iter().chain([&context.config.file]);
@@ -64,7 +59,7 @@ impl Session {
             workspace: caller.variable("GITHUB_WORKSPACE").map_or_else(repository, PathBuf::from),
             folder: folder.clone(),
             home: caller.home().map(|home| home.display().to_string()),
-            host: host_name(),
+            host: host_name(caller),
         };
         self.write(&report::render(report, self.options.format, &surroundings)?, stream)
     }
@@ -95,6 +90,14 @@ impl Session {
     pub fn write(&self, text: &str, stream: Stream) -> Result<()> {
         self.options.output.as_ref().map_or_else(|| print(text, stream), |path| output::write(path, text))
     }
+}
+
+pub fn this_process() -> Caller {
+    // After `sudo -u`, the folder may be open to us although those above it are not.
+    let mut caller = Caller::at(std::env::current_dir().ok().filter(|folder| folder.is_dir()).unwrap_or_default());
+    caller.variables = std::env::vars_os().collect();
+    caller.listener = Arc::new(Terminal::default());
+    caller
 }
 
 /// A reader that has gone, as `head` does, is no error.

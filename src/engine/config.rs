@@ -54,11 +54,12 @@ impl Config {
     /// Looks from the caller's folder upwards, as far as the repository's root.
     pub fn load(chosen: Option<&Path>, caller: &Caller) -> Result<Self> {
         if let Some(path) = chosen {
-            return Self::read(path)?.with_context(|| format!("{} has no [tool.mldoctor] table", path.display()));
+            return Self::read(path, caller)?
+                .with_context(|| format!("{} has no [tool.mldoctor] table", path.display()));
         }
         for folder in caller.folder.ancestors() {
             for path in ["mldoctor.toml", "pyproject.toml"].map(|name| folder.join(name)) {
-                if let Some(config) = path.is_file().then(|| Self::read(&path)).transpose()?.flatten() {
+                if let Some(config) = path.is_file().then(|| Self::read(&path, caller)).transpose()?.flatten() {
                     return Ok(config);
                 }
             }
@@ -69,12 +70,14 @@ impl Config {
         Ok(Self::default())
     }
 
-    fn read(path: &Path) -> Result<Option<Self>> {
+    fn read(path: &Path, caller: &Caller) -> Result<Option<Self>> {
         // Someone else's broken pyproject.toml is no reason to stop.
         let is_pyproject = path.ends_with("pyproject.toml");
-        let text = match config_text::read(path, "configuration file") {
+        let text = match config_text::read(path, "configuration file", caller) {
             Ok(text) if is_pyproject && !text.contains("mldoctor") => return Ok(None),
-            Err(_) if is_pyproject && path.is_file() && !mentions_us(path) => return Ok(None),
+            Err(_) if is_pyproject && caller.path(path).is_file() && !mentions_us(&caller.path(path)) => {
+                return Ok(None);
+            }
             text => text?,
         };
         if settings::<Forbidden>(path, &text)?.is_some_and(|keys| keys.python.or(keys.deep).is_some()) {

@@ -55,7 +55,7 @@ impl Context {
             }
         }
         if !paths.is_empty() {
-            catalogue.add(&paths, &diagnose::function_names())?;
+            catalogue.add(&paths, &diagnose::function_names(), &caller)?;
             catalogue.broken_links().for_each(|defect| notice(&caller, &defect.to_string()));
         }
         let ignored = config.ignore.iter().chain(&options.ignore).map(|id| Ok(catalogue.rule(id)?.id.clone()));

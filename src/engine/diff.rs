@@ -28,7 +28,8 @@ impl Request {
 
 pub fn diff(context: &Context, request: &Request) -> Result<Masked> {
     let files = request.files(&context.caller)?;
-    let outcomes: Vec<_> = files.par_iter().map(|file| host::read_saved(file).map(Profile::of)).collect();
+    let outcomes: Vec<_> =
+        files.par_iter().map(|file| host::read_saved(file, &context.caller).map(Profile::of)).collect();
     let mut reading = Reading::default();
     let mut profiles = Vec::new();
     for (file, outcome) in files.iter().zip(outcomes) {

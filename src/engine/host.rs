@@ -10,7 +10,7 @@ use crate::model::facts::Os;
 use crate::model::kinds::host::Host;
 use crate::model::{Checked, Fact, Facts, Observation, Reading, Report, SCHEMA, Skipped};
 use crate::read;
-use crate::system::config_text;
+use crate::system::{Caller, config_text};
 
 /// Honours `--host`, `--no-host`, `--python`, `--platform` and `--timeout`.
 pub fn examine(context: &Context) -> Result<(Facts, Reading)> {
@@ -22,7 +22,7 @@ pub fn examine_with(python: Option<&Path>, context: &Context) -> Result<(Facts, 
     let mut reading = Reading::default();
     let mut facts = Facts::default();
     if let Some(path) = &context.options.host {
-        facts = read_saved(path)?.facts;
+        facts = read_saved(path, &context.caller)?.facts;
         reading.observations = read::host::recall(&facts);
         let name = facts.system.hostname.as_str().unwrap_or("a machine");
         reading.checked.push(Checked { what: path.display().to_string(), summary: format!("saved report of {name}") });
@@ -30,7 +30,7 @@ pub fn examine_with(python: Option<&Path>, context: &Context) -> Result<(Facts, 
         reading.skipped.extend(["system", "GPUs", "Python"].map(|what| Skipped::new(what, "--no-host")));
     } else {
         let _progress = context.caller.progress("waiting for the GPU driver and Python");
-        (facts, reading.observations) = read::host::this_machine(python, context.timeout)?;
+        (facts, reading.observations) = read::host::this_machine(python, context.timeout, &context.caller)?;
     }
     if !context.options.no_host {
         reading.observations.push(Observation::new(Host {}));
@@ -48,14 +48,14 @@ pub fn is_local(context: &Context) -> bool {
 }
 
 /// Reads what `check --format json` wrote.
-pub fn read_saved(path: &Path) -> Result<Report> {
+pub fn read_saved(path: &Path, caller: &Caller) -> Result<Report> {
     #[derive(Deserialize)]
     struct Envelope {
         schema: u64,
         version: Option<String>,
     }
     const HINT: &str = "make one with `mldoctor check --format json --output FILE`";
-    let (text, shown) = (config_text::read(path, "report")?, path.display());
+    let (text, shown) = (config_text::read(path, "report", caller)?, path.display());
     ensure!(!text.trim().is_empty(), "{shown} is empty; {HINT}");
     match serde_json::from_str::<Report>(&text) {
         Ok(report) if report.schema == SCHEMA => {

@@ -12,10 +12,12 @@ use crate::python::source::{Source, silenced_ids, walk};
 use crate::read::imports::knowledge::{Change, Entry, FirstWheel, Gate, Guard, Index, Knowledge, Library};
 use crate::read::imports::{self, Request, Script};
 use crate::rules::{Catalogue, Row, Table};
+use crate::system::Caller;
 
 pub fn examine(paths: &[PathBuf], facts: &Facts, context: &Context) -> Result<Reading> {
-    let files: Vec<_> = paths.iter().flat_map(|path| files_at(path)).collect();
-    let scripts: Vec<_> = files.par_iter().filter_map(script).collect();
+    let caller = &context.caller;
+    let files: Vec<_> = paths.iter().flat_map(|path| files_at(path, caller)).collect();
+    let scripts: Vec<_> = files.par_iter().filter_map(|file| script(file, caller)).collect();
     if scripts.is_empty() && !paths.is_empty() {
         return Ok(Reading::default());
     }
@@ -29,12 +31,10 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, context: &Context) -> Result<Re
         first_wheels: rows(catalogue, "first-wheels", first_wheel)?,
         index: &Names { api: catalogue.table("api")?, modules: catalogue.table("modules")? },
     };
-    let text = |text: &std::ffi::OsString| text.to_string_lossy().into_owned();
     let mut reading = imports::examine(&Request {
         facts,
         knowledge: &knowledge,
-        variables: &context.caller.variables.iter().map(|(name, value)| (text(name), text(value))).collect(),
-        working_folder: &context.caller.folder,
+        caller,
         scripts: &scripts,
         given: &Vec::from_iter(files.into_iter().map(|(file, _)| file)),
     });
@@ -47,16 +47,18 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, context: &Context) -> Result<Re
 }
 
 /// Each file, with the folder that was named in its place.
-fn files_at(path: &Path) -> Vec<(PathBuf, Option<&Path>)> {
-    match path.is_dir() {
-        true => walk::code(path).files.into_iter().map(|file| (file, Some(path))).collect(),
+fn files_at<'a>(path: &'a Path, caller: &Caller) -> Vec<(PathBuf, Option<&'a Path>)> {
+    let folder = caller.path(path);
+    match folder.is_dir() {
+        true => walk::code(&folder).files.iter().map(|file| (caller.as_given(path, file), Some(path))).collect(),
         false => Vec::from_iter(walk::has_code_extension(path).then(|| (path.to_owned(), None))),
     }
 }
 
 /// Files that cannot be read or parsed are left to the check of files, which reports them.
-fn script((path, project): &(PathBuf, Option<&Path>)) -> Option<Script> {
-    let source = Source::read(path, None).ok().filter(|source| source.is_notebook || source.errors.is_empty())?;
+fn script((path, project): &(PathBuf, Option<&Path>), caller: &Caller) -> Option<Script> {
+    let source =
+        Source::read(&caller.path(path), None).ok().filter(|source| source.is_notebook || source.errors.is_empty())?;
     Some(Script { path: path.clone(), source, project: project.map(Path::to_owned) })
 }
 

@@ -84,7 +84,8 @@ fn plan_build(build: &Build, context: &Context) -> Result<Report> {
 
     let (mut facts, mut reading) = examine(context, false)?;
     if host::is_local(context) {
-        facts.compilers = compilers::probe(&facts, Effort { thorough: true, timeout: context.timeout });
+        facts.compilers =
+            compilers::probe(&facts, Effort { thorough: true, timeout: context.timeout, caller: &context.caller });
     }
     let (Survey { mut needs, reading: surveyed, .. }, settings) = match release {
         Some(release) => {

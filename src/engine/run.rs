@@ -35,7 +35,7 @@ pub fn run(context: &Context, request: Request) -> Result<Outcome> {
     let command = request.command.split_first();
     let (program, arguments) = command.context("name a command: mldoctor run -- python train.py")?;
     if let Some(report) = &context.options.host {
-        host::read_saved(report)?;
+        host::read_saved(report, &context.caller)?;
     }
     let launch = Launch { caller: &context.caller, program, arguments, outputs: request.outputs };
     let watch = Watch::prepare(launch, context.options.encoding, &context.catalogue.line_literals());
@@ -93,7 +93,7 @@ fn explain(program: &Path, ended: &Ended, context: &Context) -> Result<Option<Ma
     let has_survived_errors = !has_fatal && failures().next().is_some();
     let mut facts = log.facts;
     facts.run.oom_kills = ended.oom_kills.map_or(Fact::Absent, |kills| Fact::known(kills, "the cgroup"));
-    let python = context.options.python.clone().or_else(|| python::behind(program));
+    let python = context.options.python.clone().or_else(|| python::behind(program, &context.caller));
     match host::examine_with(python.as_deref(), context) {
         Ok((host, _)) => facts.fill_from(host),
         Err(error) => reading.skipped.push(Skipped::new("this machine", format!("{error:#}"))),

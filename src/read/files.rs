@@ -2,13 +2,11 @@
 
 use std::fmt::Display;
 use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::model::{Location, Reading};
+use crate::system::Caller;
 use crate::system::progress::Progress;
-
-pub static WORKING_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
 
 /// Starts a meter for some work and its amount.
 pub type Meters<'a> = &'a (dyn Fn(&'static str, u64) -> Meter<'a> + Sync);
@@ -31,10 +29,10 @@ impl Meter<'_> {
     }
 }
 
-/// Absolute, and without `.` and `..`. Links are kept, as labels lie beside a link to the images.
+/// An absolute path without `.` and `..`. Links are kept, as labels lie beside a link to the images.
 pub fn tidy(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
-    for part in WORKING_FOLDER.join(path).components() {
+    for part in path.components() {
         match part {
             Component::ParentDir if !tidy.is_symlink() => _ = tidy.pop(),
             Component::CurDir => {}
@@ -44,10 +42,10 @@ pub fn tidy(path: &Path) -> PathBuf {
     tidy
 }
 
-/// A path as reports show it: from the working folder if it is inside, and with forward slashes.
-pub fn shown(path: &Path) -> String {
+/// A path as reports show it: from the caller's folder if it is inside, and with forward slashes.
+pub fn shown(path: &Path, caller: &Caller) -> String {
     let path = tidy(path);
-    let text = path.strip_prefix(&*WORKING_FOLDER).unwrap_or(&path).to_string_lossy();
+    let text = path.strip_prefix(&caller.folder).unwrap_or(&path).to_string_lossy();
     if text.is_empty() { ".".to_owned() } else { text.replace(std::path::MAIN_SEPARATOR, "/") }
 }
 
@@ -55,12 +53,12 @@ pub fn has_extension(path: &Path, extensions: &str) -> bool {
     path.extension().is_some_and(|found| extensions.split(' ').any(|known| found.eq_ignore_ascii_case(known)))
 }
 
-pub fn in_file(path: &Path) -> Location {
-    Location { file: Some(shown(path)), ..Location::default() }
+pub fn in_file(path: &Path, caller: &Caller) -> Location {
+    Location { file: Some(shown(path, caller)), ..Location::default() }
 }
 
-pub fn unreadable(path: &Path, why: impl Display) -> Reading {
-    Reading { unreadable: vec![format!("cannot read {}: {why}", shown(path))], ..Reading::default() }
+pub fn unreadable(path: &Path, why: impl Display, caller: &Caller) -> Reading {
+    Reading { unreadable: vec![format!("cannot read {}: {why}", shown(path, caller))], ..Reading::default() }
 }
 
 /// Such as "1 file" or "3 classes".

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::rule::{Example, Rule, RuleError};
 use super::table::Table;
 use super::{files, links, parse, validate};
-use crate::system::config_text;
+use crate::system::{Caller, config_text};
 
 const RULES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.bin"));
 const EXAMPLES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/examples.bin"));
@@ -42,33 +42,35 @@ impl Catalogue {
     }
 
     /// Adds rule files, or folders of them. `functions` are the names that their expressions may call.
-    pub fn add(&mut self, paths: &[PathBuf], functions: &[String]) -> Result<()> {
+    pub fn add(&mut self, paths: &[PathBuf], functions: &[String], caller: &Caller) -> Result<()> {
         for path in paths {
-            if !path.is_dir() {
-                self.add_file(path)?;
+            let folder = &caller.path(path);
+            if !folder.is_dir() {
+                self.add_file(path, caller)?;
                 continue;
             }
             let unlisted = || format!("cannot list {}", path.display());
-            let files = files::rule_files(path).with_context(unlisted)?;
+            let as_given = |files: Vec<PathBuf>| Vec::from_iter(files.iter().map(|file| caller.as_given(path, file)));
+            let files = files::rule_files(folder).map(as_given).with_context(unlisted)?;
             ensure!(!files.is_empty(), "{} holds no .toml rule file; check the path given to --rules", path.display());
-            files.iter().try_for_each(|file| self.add_file(file))?;
-            self.add_tables(files::tables(path).with_context(unlisted)?)?;
+            files.iter().try_for_each(|file| self.add_file(file, caller))?;
+            self.add_tables(files::tables(folder).map(as_given).with_context(unlisted)?, caller)?;
         }
         self.validate(self.built_in, functions)
     }
 
-    fn add_file(&mut self, path: &Path) -> Result<()> {
-        let parsed = parse::parse(&path.display().to_string(), &config_text::read(path, "rule file")?)?;
+    fn add_file(&mut self, path: &Path, caller: &Caller) -> Result<()> {
+        let parsed = parse::parse(&path.display().to_string(), &config_text::read(path, "rule file", caller)?)?;
         self.files.push(path.to_owned());
         self.rules.extend(parsed.rules);
         self.added_examples.extend(parsed.examples);
         Ok(())
     }
 
-    fn add_tables(&mut self, paths: Vec<PathBuf>) -> Result<()> {
+    fn add_tables(&mut self, paths: Vec<PathBuf>, caller: &Caller) -> Result<()> {
         for path in paths {
             let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            Arc::make_mut(&mut self.tables).insert(name, Table::new(config_text::read(&path, "table")?));
+            Arc::make_mut(&mut self.tables).insert(name, Table::new(config_text::read(&path, "table", caller)?));
             self.files.push(path);
         }
         Ok(())

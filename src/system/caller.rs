@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use super::ld_search::Search;
 use super::progress::{Listener, Progress, Silent};
 
 #[derive(Clone)]
@@ -15,17 +16,28 @@ pub struct Caller {
     /// The environment variables that the user's program would start with.
     pub variables: BTreeMap<OsString, OsString>,
     pub listener: Arc<dyn Listener>,
+    /// The mldoctor program, for probes that need a process of their own. None if it is the one that is running.
+    pub mldoctor: Option<PathBuf>,
+    /// The system's loader is asked once, with these variables.
+    pub(super) ld_search: OnceLock<Search>,
 }
 
 impl Caller {
     /// One with no variables, who hears nothing.
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), variables: BTreeMap::new(), listener: Arc::new(Silent) }
+        let (variables, listener) = (BTreeMap::new(), Arc::new(Silent));
+        Self { folder: folder.into(), variables, listener, mldoctor: None, ld_search: OnceLock::new() }
     }
 
     /// What to open for a path that the caller gave.
     pub fn path(&self, given: impl AsRef<Path>) -> PathBuf {
         self.folder.join(given)
+    }
+
+    /// The same, without the parts that are `.`.
+    pub fn absolute(&self, given: impl AsRef<Path>) -> PathBuf {
+        let path = self.path(given);
+        std::path::absolute(&path).unwrap_or(path)
     }
 
     /// A path that was found in the folder `given`, as the caller would have written it.

@@ -6,14 +6,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::text;
+use super::{Caller, text};
 
 const LIMIT: u64 = 64 << 20;
 
 /// `what` names the file in errors.
-pub fn read(path: &Path, what: &str) -> Result<String> {
+pub fn read(given: &Path, what: &str, caller: &Caller) -> Result<String> {
+    let path = &caller.path(given);
     let read = if is_shell_pipe(path) { read_pipe(path) } else { text::read(path, LIMIT) };
-    read.with_context(|| format!("cannot read the {what} {}", path.display()))
+    read.with_context(|| format!("cannot read the {what} {}", given.display()))
 }
 
 /// As in `diff <(ssh a mldoctor …) b.json`. Unlike a named pipe, it is sure to have had a writer.

@@ -3,6 +3,8 @@
 use std::env::consts::ARCH;
 use std::path::{Path, PathBuf};
 
+use super::ld_search::LdSearch;
+
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 const HEADER: usize = 48;
 const ENTRY: usize = 24;
@@ -18,9 +20,9 @@ impl LdCache {
         bytes.ok().and_then(|bytes| Self::parse(&bytes, ARCH)).unwrap_or_default()
     }
 
-    pub fn find(&self, name: &str) -> Option<&Path> {
+    pub fn find(&self, name: &str, search: &LdSearch) -> Option<&Path> {
         let copies = self.entries().filter(|(known, _)| *known == name);
-        let usable = copies.filter_map(|(_, path)| Some((super::ld_search::rank(path)?, path)));
+        let usable = copies.filter_map(|(_, path)| Some((search.rank(path)?, path)));
         usable.min_by_key(|(rank, _)| *rank).map(|(_, path)| path)
     }
 
@@ -55,11 +57,15 @@ impl LdCache {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::system::Caller;
 
     #[test]
     fn passes_over_a_build_for_another_processor() {
         let entries = ["/lib/glibc-hwcaps/x86-64-v9/libz.so", "/lib/libz.so"].map(|it| ("libz.so".into(), it.into()));
-        assert_eq!(LdCache(entries.into()).find("libz.so"), Some(Path::new("/lib/libz.so")));
+        assert_eq!(
+            LdCache(entries.into()).find("libz.so", &LdSearch::new(&Caller::at("/"))),
+            Some(Path::new("/lib/libz.so"))
+        );
     }
 
     #[test]
@@ -71,7 +77,10 @@ mod tests {
         }
         cache.extend(b"libz.so\0/32\0/64\0");
         let file = [b"ld.so-1.7.0\0\0\0\0\0", &cache[..]].concat();
-        assert_eq!(LdCache::parse(&file, "x86_64").unwrap().find("libz.so"), Some(Path::new("/64")));
+        assert_eq!(
+            LdCache::parse(&file, "x86_64").unwrap().find("libz.so", &LdSearch::new(&Caller::at("/"))),
+            Some(Path::new("/64"))
+        );
         assert!((0..file.len() - 4).all(|cut| LdCache::parse(&file[..cut], "x86_64").is_none_or(|it| it.0.is_empty())));
     }
 }

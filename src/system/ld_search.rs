@@ -5,18 +5,24 @@
 use std::collections::HashMap;
 use std::env::consts::ARCH;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::{LazyLock, Mutex};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
+
+use super::Caller;
 
 /// Nothing can exist below this.
 const NOWHERE: &str = "/dev/null/";
 const DEADLINE: Duration = Duration::from_secs(5);
 
-static SEARCH: LazyLock<Search> = LazyLock::new(|| ask().and_then(|trace| Search::parse(&trace)).unwrap_or_default());
+/// The search of a program that the caller starts.
+pub struct LdSearch<'a> {
+    caller: &'a Caller,
+    /// Each folder's own, of a dozen possible subfolders. There are nearly always none.
+    subfolders: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
+}
 
-#[derive(Debug, PartialEq)]
-struct Search {
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Search {
     /// What it tries in each folder before the folder itself, such as `glibc-hwcaps/x86-64-v3`.
     subfolders: Vec<String>,
     /// The values of `$LIB` and `$PLATFORM`.
@@ -35,10 +41,9 @@ impl Default for Search {
 }
 
 /// Has the system's loader trace its search for a library that does not exist. It then stops, without running the shell.
-fn ask() -> Option<String> {
-    let mut shell = cfg!(target_os = "linux").then(|| Command::new("/bin/sh"))?;
-    let masks =
-        ["GLIBC_TUNABLES", "LD_HWCAP_MASK"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+fn ask(caller: &Caller) -> Option<String> {
+    let mut shell = cfg!(target_os = "linux").then(|| caller.command("/bin/sh"))?;
+    let masks = ["GLIBC_TUNABLES", "LD_HWCAP_MASK"].into_iter().filter_map(|name| Some((name, caller.variable(name)?)));
     shell.env_clear().envs(masks).envs([
         ("LD_DEBUG", "libs"),
         ("LD_TRACE_LOADED_OBJECTS", "1"),
@@ -88,42 +93,52 @@ impl Search {
     }
 }
 
-/// Replaces `$ORIGIN`, `$LIB` and `$PLATFORM` in a path that the program or library `file` is given.
-pub fn expand(path: &str, file: &Path) -> PathBuf {
-    let origin = file.parent().unwrap_or(Path::new("")).to_string_lossy();
-    if path.contains('$') { SEARCH.expand(path, &origin).into() } else { path.into() }
-}
+impl<'a> LdSearch<'a> {
+    pub fn new(caller: &'a Caller) -> Self {
+        Self { caller, subfolders: Mutex::default() }
+    }
 
-/// The folders of its `RPATH` or `RUNPATH`. An empty one among them is the working folder.
-pub fn run_path(list: &str, file: &Path) -> Vec<PathBuf> {
-    list.split(':').filter(|_| !list.is_empty()).map(|folder| expand(folder, file)).collect()
-}
+    fn search(&self) -> &'a Search {
+        let answer = || ask(self.caller).and_then(|trace| Search::parse(&trace)).unwrap_or_default();
+        self.caller.ld_search.get_or_init(answer)
+    }
 
-/// The folders of `LD_LIBRARY_PATH`, for a program whose links have been resolved.
-pub fn library_path(list: &str, program: &Path) -> Vec<PathBuf> {
-    run_path(&list.replace(';', ":"), program)
-}
+    /// Replaces `$ORIGIN`, `$LIB` and `$PLATFORM` in a path that the program or library `file` is given.
+    pub fn expand(&self, path: &str, file: &Path) -> PathBuf {
+        let origin = file.parent().unwrap_or(Path::new("")).to_string_lossy();
+        if path.contains('$') { self.search().expand(path, &origin).into() } else { path.into() }
+    }
 
-/// Where it looks last.
-pub fn system_folders() -> &'static [PathBuf] {
-    &SEARCH.system
-}
+    /// The folders of its `RPATH` or `RUNPATH`. An empty one among them is the working folder.
+    pub fn run_path(&self, list: &str, file: &Path) -> Vec<PathBuf> {
+        let folders = list.split(':').filter(|_| !list.is_empty());
+        folders.map(|folder| self.caller.path(self.expand(folder, file))).collect()
+    }
 
-/// The files that it tries for `name` in `folder`, in its order.
-pub fn within(folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> + use<> {
-    // There are a dozen possible subfolders, and nearly always none.
-    static KNOWN: LazyLock<Mutex<HashMap<PathBuf, Vec<PathBuf>>>> = LazyLock::new(Mutex::default);
-    let existing = || SEARCH.subfolders.iter().map(|it| folder.join(it)).filter(|it| it.is_dir()).collect();
-    let mut known = KNOWN.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    let subfolders = known.entry(folder.to_owned()).or_insert_with(existing);
-    subfolders.iter().map(|it| it.join(name)).chain([folder.join(name)]).collect::<Vec<_>>().into_iter()
-}
+    /// The folders of `LD_LIBRARY_PATH`, for a program whose links have been resolved.
+    pub fn library_path(&self, program: &Path) -> Vec<PathBuf> {
+        self.run_path(&self.caller.text("LD_LIBRARY_PATH").unwrap_or_default().replace(';', ":"), program)
+    }
 
-/// The place in its order of a library that `ld.so.cache` lists. None for one that this processor cannot use.
-pub fn rank(library: &Path) -> Option<usize> {
-    match library.parent().filter(|folder| folder.parent().is_some_and(|it| it.ends_with("glibc-hwcaps"))) {
-        Some(folder) => SEARCH.subfolders.iter().position(|it| folder.ends_with(it)),
-        None => Some(usize::MAX),
+    /// Where it looks last.
+    pub fn system_folders(&self) -> &'a [PathBuf] {
+        &self.search().system
+    }
+
+    /// The files that it tries for `name` in `folder`, in its order.
+    pub fn within(&self, folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> + use<'a> {
+        let existing = || self.search().subfolders.iter().map(|it| folder.join(it)).filter(|it| it.is_dir()).collect();
+        let mut known = self.subfolders.lock().unwrap_or_else(PoisonError::into_inner);
+        let subfolders = known.entry(folder.to_owned()).or_insert_with(existing);
+        subfolders.iter().map(|it| it.join(name)).chain([folder.join(name)]).collect::<Vec<_>>().into_iter()
+    }
+
+    /// The place in its order of a library that `ld.so.cache` lists. None for one that this processor cannot use.
+    pub fn rank(&self, library: &Path) -> Option<usize> {
+        match library.parent().filter(|folder| folder.parent().is_some_and(|it| it.ends_with("glibc-hwcaps"))) {
+            Some(folder) => self.search().subfolders.iter().position(|it| folder.ends_with(it)),
+            None => Some(usize::MAX),
+        }
     }
 }
 

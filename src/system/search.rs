@@ -3,31 +3,37 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-/// The folders in a variable such as `PATH`.
-pub fn folders(variable: &str) -> Vec<PathBuf> {
-    let value = env::var_os(variable).unwrap_or_default();
-    env::split_paths(&value).filter(|folder| !folder.as_os_str().is_empty()).collect()
-}
+use super::Caller;
 
-/// A variable that holds one path, unless it is empty.
-pub fn path_in(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
+impl Caller {
+    /// The folders in a variable such as `PATH`.
+    pub fn folders(&self, variable: &str) -> Vec<PathBuf> {
+        self.listed_in(variable).map(|folder| self.path(folder)).collect()
+    }
 
-/// The program that typing `name` would run.
-pub fn program(name: &str) -> Option<PathBuf> {
-    programs(name).next()
-}
+    fn listed_in<'a>(&'a self, variable: &str) -> impl Iterator<Item = PathBuf> + use<'a> {
+        env::split_paths(self.variable(variable).unwrap_or_default()).filter(|folder| !folder.as_os_str().is_empty())
+    }
 
-/// Every program of that name on `PATH`, in order.
-pub fn programs(name: &str) -> impl Iterator<Item = PathBuf> + use<> {
-    let name = name.to_owned();
-    program_folders().filter_map(move |folder| program_in(&folder, &name))
-}
+    /// A variable that holds one path, unless it is empty.
+    pub fn path_in(&self, variable: &str) -> Option<PathBuf> {
+        self.variable(variable).filter(|value| !value.is_empty()).map(|value| self.path(value))
+    }
 
-/// `PATH` without `.`, as the working folder may be anybody's.
-pub fn program_folders() -> impl Iterator<Item = PathBuf> {
-    folders("PATH").into_iter().filter(|folder| folder != Path::new("."))
+    /// The program that typing `name` would run.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        self.programs(name).next()
+    }
+
+    /// Every program of that name on `PATH`, in order.
+    pub fn programs(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        self.program_folders().filter_map(move |folder| program_in(&folder, name))
+    }
+
+    /// `PATH` without `.`, as the working folder may be anybody's.
+    pub fn program_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.listed_in("PATH").filter(|folder| folder != Path::new(".")).map(|folder| self.path(folder))
+    }
 }
 
 pub fn program_in(folder: &Path, name: &str) -> Option<PathBuf> {

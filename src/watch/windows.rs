@@ -17,7 +17,7 @@ use windows_sys::Win32::System::Console::{
 use super::feed::Tap;
 use super::relay::Relay;
 use super::{Ending, Launch, Stop, Stream};
-use crate::system::{Caller, search};
+use crate::system::Caller;
 
 /// How much of the console's last text marks where the job's output starts.
 const LANDMARK: usize = 200;
@@ -111,7 +111,7 @@ extern "system" fn on_interrupt(_event: u32) -> i32 {
 fn locate(program: &OsStr, caller: &Caller) -> PathBuf {
     let Some(name) = program.to_str().filter(|name| !name.contains(['/', '\\'])) else { return caller.path(program) };
     let endings: &[_] = if name.to_lowercase().ends_with(".exe") { &[""] } else { &[".exe", ".bat", ".cmd"] };
-    let folders = search::folders("PATH");
+    let folders = caller.folders("PATH");
     let mut candidates =
         folders.iter().flat_map(|folder| endings.iter().map(move |it| folder.join(format!("{name}{it}"))));
     candidates.find(|path| path.symlink_metadata().is_ok()).unwrap_or(program.into())

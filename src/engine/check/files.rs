@@ -36,12 +36,13 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, context: &Context) -> Result<Re
     };
     let is_silenced = |observation: &Observation, ids: &[String]| context.is_silenced(observation, ids, facts);
     let (mut reading, unknown) = data::examine(paths, &settings, &is_silenced, &context.caller)?;
-    reading.unreadable.extend(unknown.iter().filter(|path| !holds_manifests(path)).map(|path| {
-        if path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0) {
+    reading.unreadable.extend(unknown.iter().filter(|path| !holds_manifests(&context.caller.path(path))).map(|path| {
+        let file = context.caller.path(path);
+        if file.metadata().is_ok_and(|it| it.is_file() && it.len() == 0) {
             return format!("{} is empty; save or copy it again", path.display());
         }
-        let what = if path.is_dir() { "holds nothing" } else { "is not a kind of file" };
-        let hint = if path.is_dir() { "" } else { "; for a log, use `mldoctor explain`" };
+        let what = if file.is_dir() { "holds nothing" } else { "is not a kind of file" };
+        let hint = if file.is_dir() { "" } else { "; for a log, use `mldoctor explain`" };
         format!("{} {what} that `check` knows. It reads {KNOWN_KINDS}{hint}", path.display())
     }));
     Ok(reading)

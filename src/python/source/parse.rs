@@ -28,8 +28,7 @@ pub fn parse(
     let options = ParseOptions::from(mode).with_target_version(version);
     let parsed = ruff_python_parser::parse_cells_unchecked(renamed.as_deref().unwrap_or(text), [range], &options);
     if depth::is_too_deep(parsed.suite()) {
-        // Dropping recurses as deep as the tree is.
-        std::mem::forget(parsed);
+        depth::dismantle(parsed.into_suite());
         return Err(too_deep());
     }
 

@@ -11,8 +11,8 @@ use crate::system::small_text;
 pub struct Walk {
     /// In order of their paths.
     pub files: Vec<PathBuf>,
-    /// Why each folder that could not be listed was not.
-    pub unreadable: Vec<String>,
+    /// The folders that could not be listed.
+    pub unreadable: Vec<(PathBuf, std::io::Error)>,
 }
 
 /// The scripts and notebooks under `root`, less what `.gitignore` files exclude, hidden folders
@@ -39,7 +39,7 @@ impl Walk {
     fn descend(&mut self, folder: &Path, real: &Path, rules: &mut Vec<Gitignore>) {
         let entries = match folder.read_dir() {
             Ok(entries) => entries.flatten(),
-            Err(error) => return self.unreadable.push(format!("{}: {error}", folder.display())),
+            Err(error) => return self.unreadable.push((folder.to_owned(), error)),
         };
         let outer = rules.len();
         rules.extend(rules_in(real));

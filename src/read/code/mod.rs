@@ -30,13 +30,14 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use ruff_text_size::TextRange;
 
-use super::files::{Meters, WORKING_FOLDER, count, shown, tidy, unreadable};
+use super::files::{Meters, count, shown, tidy, unreadable};
 use crate::model::facts::Os;
 use crate::model::kinds::Seen;
 use crate::model::kinds::files::{SentToWorker, SyntaxError, UnpicklableSent, WorkersOnImport};
 use crate::model::words::Outlook;
 use crate::model::{Checked, Observation, Reading, Skipped};
 use crate::python::source::{Source, silenced_ids};
+use crate::system::Caller;
 use alarm::{Alarm, Group, Unit};
 use machine::Machine;
 use project::{File, Project};
@@ -45,7 +46,7 @@ pub use settings::{Settings, Silencer, Unpicklable};
 /// Enough for any script written by hand, and a small part of a second at worst.
 const STEPS: u32 = 200_000;
 
-/// The scripts and notebooks that one of the user's paths stands for.
+/// The scripts and notebooks that one of the user's paths stands for. All paths are absolute.
 pub struct Scripts {
     pub given: PathBuf,
     pub files: Vec<PathBuf>,
@@ -60,8 +61,14 @@ struct Outcome {
 }
 
 /// `is_silenced` is asked about an observation on a line whose comment names rule ids.
-pub fn examine(all: &[Scripts], settings: &Settings, meters: Meters, is_silenced: Silencer) -> Reading {
-    let project = Project::new(settings);
+pub fn examine(
+    all: &[Scripts],
+    settings: &Settings,
+    meters: Meters,
+    is_silenced: Silencer,
+    caller: &Caller,
+) -> Reading {
+    let project = Project::new(settings, caller);
     let entries: Vec<_> = all.iter().flat_map(|it| it.files.iter().map(|file| (file, &it.given))).collect();
     let meter = meters("scripts", entries.len() as u64);
     let outcomes: Vec<_> = (entries.par_iter())
@@ -85,15 +92,15 @@ pub fn examine(all: &[Scripts], settings: &Settings, meters: Meters, is_silenced
         let notebooks = scripts.files.iter().filter(|it| it.extension() == Some("ipynb".as_ref())).count();
         let counts = [(scripts.files.len() - notebooks, "Python file"), (notebooks, "notebook")];
         let parts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|&(n, noun)| count(n as u64, noun)).collect();
-        reading.checked.push(Checked { what: shown(&scripts.given), summary: parts.join(", ") });
+        reading.checked.push(Checked { what: shown(&scripts.given, caller), summary: parts.join(", ") });
     }
     reading
 }
 
 fn examine_file(project: &Project, path: &Path, given: &Path) -> Outcome {
     let file = match Source::read(path, project.settings.python) {
-        Ok(source) => File::new(tidy(path), source),
-        Err(error) => return Outcome { reading: unreadable(path, error), ..Outcome::default() },
+        Ok(source) => File::new(tidy(path), source, project.caller),
+        Err(error) => return Outcome { reading: unreadable(path, error, project.caller), ..Outcome::default() },
     };
     let is_python_2 = project.settings.python.is_some_and(|(major, _)| major < 3);
     if let Some(language) = file.source.other_language.as_deref().or(is_python_2.then_some("Python 2")) {
@@ -101,8 +108,9 @@ fn examine_file(project: &Project, path: &Path, given: &Path) -> Outcome {
         return Outcome { reading: Reading { skipped, ..Reading::default() }, ..Outcome::default() };
     }
     let written = file.source.written.iter().filter(|(name, _)| name.ends_with(".py"));
-    let written: Vec<_> =
-        written.map(|(name, text)| File::new(file.folder().join(name), Source::script(text.clone()))).collect();
+    let written: Vec<_> = written
+        .map(|(name, text)| File::new(file.folder().join(name), Source::script(text.clone()), project.caller))
+        .collect();
 
     let has_guard = file.source.text.contains("__main__");
     let is_module = !has_guard && !file.source.is_notebook && path != given && project.is_package(file.folder());
@@ -137,7 +145,7 @@ fn as_seen_from_elsewhere(mut alarm: Alarm) -> Option<Alarm> {
 fn run_script(project: &Project, file: &File, written: &[File], given: &Path, platform: Os) -> (bool, Outcome) {
     let mut machine = Machine::new(project, file, written, platform);
     // Python looks beside the script; people also run from the project's root, or install it.
-    let is_in_project = |folder: &&Path| folder.starts_with(given) || folder.starts_with(&*WORKING_FOLDER);
+    let is_in_project = |folder: &&Path| folder.starts_with(given) || folder.starts_with(&project.caller.folder);
     let above = file.folder().ancestors().skip(1).take_while(is_in_project);
     let roots = std::iter::once(file.folder()).chain(above).flat_map(|root| [root.to_owned(), root.join("src")]);
     machine.search_path = roots.filter(|root| root == file.folder() || project.is_folder(root)).collect();

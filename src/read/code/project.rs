@@ -1,14 +1,15 @@
 //! The project's files, each read at most once however many scripts import it.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{LazyLock, OnceLock};
 
+use elsa::sync::FrozenMap;
 use regex::Regex;
 
 use super::Settings;
 use crate::python::source::{self, Source};
 use crate::read::files::shown;
+use crate::system::Caller;
 
 /// Code with none of these neither starts workers nor hands a function to TensorFlow by itself.
 static TELLING_WORDS: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -31,8 +32,8 @@ pub struct File {
 }
 
 impl File {
-    pub fn new(path: PathBuf, source: Source) -> Self {
-        Self { name: shown(&path), is_telling: is_telling(&source.text), path, source }
+    pub fn new(path: PathBuf, source: Source, caller: &Caller) -> Self {
+        Self { name: shown(&path, caller), is_telling: is_telling(&source.text), path, source }
     }
 
     pub fn folder(&self) -> &Path {
@@ -45,22 +46,23 @@ struct Entry {
     is_file: OnceLock<bool>,
     is_folder: OnceLock<bool>,
     is_telling: OnceLock<bool>,
-    file: OnceLock<Option<&'static File>>,
+    file: OnceLock<Option<File>>,
 }
 
 pub struct Project<'s> {
     pub settings: &'s Settings,
-    entries: Mutex<HashMap<PathBuf, Arc<Entry>>>,
+    pub caller: &'s Caller,
+    /// It only grows, so values on every thread can borrow from the modules' trees.
+    entries: FrozenMap<PathBuf, Box<Entry>>,
 }
 
 impl<'s> Project<'s> {
-    pub fn new(settings: &'s Settings) -> Self {
-        Self { settings, entries: Mutex::default() }
+    pub fn new(settings: &'s Settings, caller: &'s Caller) -> Self {
+        Self { settings, caller, entries: FrozenMap::new() }
     }
 
-    fn entry(&self, path: &Path) -> Arc<Entry> {
-        let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
-        Arc::clone(entries.entry(path.to_owned()).or_default())
+    fn entry(&self, path: &Path) -> &Entry {
+        self.entries.get(path).unwrap_or_else(|| self.entries.insert(path.to_owned(), Box::default()))
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
@@ -80,10 +82,8 @@ impl<'s> Project<'s> {
         *self.entry(path).is_telling.get_or_init(read)
     }
 
-    /// Values borrow from imported modules' trees on every thread, so those stay until the process ends.
-    pub fn module(&self, path: &Path) -> Option<&'static File> {
-        let read =
-            || Some(&*Box::leak(Box::new(File::new(path.to_owned(), Source::read(path, self.settings.python).ok()?))));
-        *self.entry(path).file.get_or_init(read)
+    pub fn module(&self, path: &Path) -> Option<&File> {
+        let read = || Some(File::new(path.to_owned(), Source::read(path, self.settings.python).ok()?, self.caller));
+        self.entry(path).file.get_or_init(read).as_ref()
     }
 }

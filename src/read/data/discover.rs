@@ -11,6 +11,7 @@ use super::sniff::{self, Kind};
 use super::{count, file_name, has_extension, labels, pretrained, shown, tfrecord, tidy, unreadable};
 use crate::model::{Reading, Skipped};
 use crate::python::source::walk;
+use crate::system::Caller;
 
 /// Files with these endings are never opened to see what they are.
 const PLAIN: &str = "txt md rst csv tsv xml html js css c h cc cpp cu rs so dll pyd pyc pyi npy npz wav mp3 flac mp4 \
@@ -26,31 +27,34 @@ pub struct Found {
     pub records: Vec<tfrecord::Folder>,
     /// Links to folders outside the one that was searched, and where each leads.
     pub links: Vec<(PathBuf, PathBuf)>,
+    /// As they were given. All other paths are absolute.
     pub unknown: Vec<PathBuf>,
     pub reading: Reading,
 }
 
-pub fn find(paths: &[PathBuf]) -> Found {
+pub fn find(paths: &[PathBuf], caller: &Caller) -> Found {
     let (mut found, mut seen) = (Found::default(), HashSet::new());
-    for path in paths.iter().filter(|path| seen.insert(tidy(path))) {
-        let before = found.size();
+    for given in paths.iter().filter(|path| seen.insert(tidy(&caller.path(path)))) {
+        let (before, path) = (found.size(), &caller.path(given));
         if path.is_dir() {
             let walk = walk::code(path);
-            found.reading.unreadable.extend(walk.unreadable);
+            for (folder, error) in walk.unreadable {
+                found.reading.unreadable.push(format!("{}: {error}", caller.as_given(given, &folder).display()));
+            }
             found.add_scripts(path, walk.files);
-            found.search(path);
+            found.search(path, caller);
         } else {
             match sniff::kind(path) {
                 Ok(Some(kind)) => {
-                    found.add_file(path, kind);
+                    found.add_file(path, kind, caller);
                     continue;
                 }
                 Ok(None) => {}
-                Err(error) => found.reading.absorb(unreadable(path, error)),
+                Err(error) => found.reading.absorb(unreadable(path, error, caller)),
             }
         }
         if found.size() == before {
-            found.unknown.push(path.clone());
+            found.unknown.push(given.clone());
         }
     }
     let mut scripts_seen = HashSet::new();
@@ -73,7 +77,7 @@ impl Found {
         }
     }
 
-    fn add_file(&mut self, path: &Path, kind: Kind) {
+    fn add_file(&mut self, path: &Path, kind: Kind, caller: &Caller) {
         let folder = tidy(path).parent().map(Path::to_owned).unwrap_or_default();
         match kind {
             Kind::Code => self.add_scripts(path, vec![path.to_owned()]),
@@ -86,7 +90,7 @@ impl Found {
             Kind::ModelPart if self.models.iter().any(|it| it.is_whole && it.path == folder) => {}
             Kind::ModelPart => {
                 let mut beside = Self::default();
-                beside.list(&folder, &folder);
+                beside.list(&folder, &folder, caller);
                 let model = beside.models.pop();
                 self.models.push(model.unwrap_or(pretrained::Folder {
                     path: folder,
@@ -101,24 +105,24 @@ impl Found {
         }
     }
 
-    fn search(&mut self, root: &Path) {
+    fn search(&mut self, root: &Path, caller: &Caller) {
         let root = tidy(root);
         let mut pending = vec![root.clone()];
         while let Some(folder) = pending.pop() {
-            let subfolders = self.list(&folder, &root);
+            let subfolders = self.list(&folder, &root, caller);
             let is_the_users = |it: &PathBuf| !file_name(it).starts_with('.') && !walk::is_foreign(it);
             pending.extend(subfolders.into_iter().rev().filter(is_the_users));
         }
     }
 
     /// Takes in one folder's files, and gives its subfolders.
-    fn list(&mut self, folder: &Path, root: &Path) -> Vec<PathBuf> {
+    fn list(&mut self, folder: &Path, root: &Path, caller: &Caller) -> Vec<PathBuf> {
         let (mut subfolders, mut files, mut texts) = (Vec::new(), Vec::new(), Vec::new());
         let (mut has_images, mut has_code) = (false, false);
         let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>).unwrap_or_else(|error| {
             // The walk for code has told of it, unless `.gitignore` kept that out.
             if !self.reading.unreadable.iter().any(|it| it.contains(file_name(folder))) {
-                self.skip(shown(folder), format!("it cannot be listed: {error}"));
+                self.skip(shown(folder, caller), format!("it cannot be listed: {error}"));
             }
             Vec::new()
         });
@@ -147,7 +151,7 @@ impl Found {
             self.labels.push(labels::Input::Loose(texts));
         }
         files.sort();
-        self.sort_files(folder, root, files);
+        self.sort_files(folder, root, files, caller);
         subfolders.sort();
         subfolders
     }
@@ -161,7 +165,7 @@ impl Found {
         }
     }
 
-    fn sort_files(&mut self, folder: &Path, root: &Path, files: Vec<PathBuf>) {
+    fn sort_files(&mut self, folder: &Path, root: &Path, files: Vec<PathBuf>, caller: &Caller) {
         let (mut weights, mut records, mut has_config) = (Vec::new(), Vec::new(), false);
         let mut fruitless = BTreeMap::new();
         for path in files {
@@ -181,19 +185,20 @@ impl Found {
                 // A cache's link to a file that was never fetched.
                 Err(_) if pretrained::is_named_like_weights(&path) => weights.push(path),
                 Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
-                    self.reading.absorb(unreadable(&path, error));
+                    self.reading.absorb(unreadable(&path, error, caller));
                 }
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                    self.skip(shown(&path), "it is a link to nothing");
+                    self.skip(shown(&path, caller), "it is a link to nothing");
                 }
                 // A socket or a pipe holds nothing.
-                Err(error) if path.is_file() => self.skip(shown(&path), error),
+                Err(error) if path.is_file() => self.skip(shown(&path, caller), error),
                 _ => *misses += 1,
             }
         }
         for (ending, misses) in fruitless.into_iter().filter(|(_, misses)| *misses > MOST_FRUITLESS) {
             let ending = ending.map(|it| format!(" that end in .{}", it.display())).unwrap_or_default();
-            let what = format!("{} of those in {}{ending}", count(misses - MOST_FRUITLESS, "file"), shown(folder));
+            let what =
+                format!("{} of those in {}{ending}", count(misses - MOST_FRUITLESS, "file"), shown(folder, caller));
             self.skip(what, format!("{MOST_FRUITLESS} others were of no known kind; name a file to check it"));
         }
         if has_config || !weights.is_empty() {

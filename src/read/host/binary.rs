@@ -8,7 +8,8 @@ use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, SHT_DYNSYM};
 use object::read::elf::{Dyn, FileHeader, SectionHeader, Sym};
 
 use crate::system::large_file::LargeFile;
-use crate::system::{ld_search, sections};
+use crate::system::ld_search::LdSearch;
+use crate::system::sections;
 
 type Header = object::elf::FileHeader64<Endianness>;
 
@@ -62,7 +63,7 @@ impl Binary {
         self.file.array(section.file_range(endian)?.0.checked_add(into)? as usize)
     }
 
-    pub fn dynamic(&self) -> Option<Dynamic> {
+    pub fn dynamic(&self, search: &LdSearch) -> Option<Dynamic> {
         let (data, names) = (&self.file.for_parsing().ok()?, self.section(&[".dynstr"])?.start);
         let header = Header::parse(data).ok()?;
         let endian = header.endian().ok()?;
@@ -72,8 +73,8 @@ impl Binary {
             let text = || self.text(names.checked_add(entry.d_val(endian) as usize)?);
             match entry.tag(endian) {
                 DT_NEEDED => dynamic.needed.push(text()?),
-                DT_RPATH => dynamic.rpath = ld_search::run_path(&text()?, &self.path),
-                DT_RUNPATH => dynamic.runpath = ld_search::run_path(&text()?, &self.path),
+                DT_RPATH => dynamic.rpath = search.run_path(&text()?, &self.path),
+                DT_RUNPATH => dynamic.runpath = search.run_path(&text()?, &self.path),
                 _ => {}
             }
         }

@@ -3,23 +3,28 @@
 use std::path::{Path, PathBuf};
 
 use crate::system::ld_cache::LdCache;
-use crate::system::{ld_search, search};
+use crate::system::ld_search::LdSearch;
+use crate::system::{Caller, search};
 
-pub struct Loader {
+pub struct Loader<'a> {
+    pub caller: &'a Caller,
+    pub search: LdSearch<'a>,
     /// `LD_LIBRARY_PATH`, or on Windows the system's folder and `PATH`.
     first: Vec<PathBuf>,
     cache: LdCache,
     last: Vec<PathBuf>,
 }
 
-impl Loader {
-    pub fn new() -> Self {
+impl<'a> Loader<'a> {
+    pub fn new(caller: &'a Caller) -> Self {
+        let search = LdSearch::new(caller);
         if cfg!(windows) {
-            let system = search::path_in("SystemRoot").map(|windows| windows.join("System32"));
-            let first = system.into_iter().chain(search::folders("PATH")).collect();
-            return Self { first, cache: LdCache::default(), last: Vec::new() };
+            let system = caller.path_in("SystemRoot").map(|windows| windows.join("System32"));
+            let first = system.into_iter().chain(caller.folders("PATH")).collect();
+            return Self { caller, search, first, cache: LdCache::default(), last: Vec::new() };
         }
-        let loader = Self { first: Vec::new(), cache: LdCache::load(), last: ld_search::system_folders().to_vec() };
+        let last = search.system_folders().to_vec();
+        let loader = Self { caller, search, first: Vec::new(), cache: LdCache::load(), last };
         loader.for_program(std::env::current_exe().ok())
     }
 
@@ -27,8 +32,7 @@ impl Loader {
     pub fn for_program(mut self, program: Option<impl AsRef<Path>>) -> Self {
         if !cfg!(windows) {
             let program = program.and_then(|it| it.as_ref().canonicalize().ok()).unwrap_or_default();
-            let list = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-            self.first = ld_search::library_path(&list.to_string_lossy(), &program);
+            self.first = self.search.library_path(&program);
         }
         self
     }
@@ -39,9 +43,9 @@ impl Loader {
 
     /// As a library with this `RPATH` and `RUNPATH` would.
     pub fn find_for(&self, name: &str, rpath: &[PathBuf], runpath: &[PathBuf]) -> Option<PathBuf> {
-        let within = |folder: &PathBuf| ld_search::within(folder, name);
+        let within = |folder: &PathBuf| self.search.within(folder, name);
         let early = rpath.iter().chain(&self.first).chain(runpath).flat_map(within);
-        let cached = self.cache.find(name).map(Path::to_owned);
+        let cached = self.cache.find(name, &self.search).map(Path::to_owned);
         early.chain(cached).chain(self.last.iter().flat_map(within)).find(|path| path.is_file())
     }
 

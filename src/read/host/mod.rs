@@ -16,15 +16,20 @@ use std::time::Duration;
 
 use crate::model::facts::version_numbers as numbers;
 use crate::model::{Facts, Observation};
+use crate::system::Caller;
 use loader::Loader;
 pub use packages::tensorflow::DISTRIBUTIONS as TENSORFLOW_DISTRIBUTIONS;
 
 /// `python` is the interpreter or environment that was asked for, and `timeout` each child's deadline.
-pub fn this_machine(python: Option<&Path>, timeout: Duration) -> anyhow::Result<(Facts, Vec<Observation>)> {
+pub fn this_machine(
+    python: Option<&Path>,
+    timeout: Duration,
+    caller: &Caller,
+) -> anyhow::Result<(Facts, Vec<Observation>)> {
     let (python, (system, loader), gpus) = thread::scope(|scope| {
-        let python = scope.spawn(|| python::probe(python, timeout));
-        let driver = scope.spawn(|| gpu::nvml::ask(timeout));
-        let (system, loader) = (system::probe(), Loader::new());
+        let python = scope.spawn(|| python::probe(python, timeout, caller));
+        let driver = scope.spawn(|| gpu::nvml::ask(timeout, caller));
+        let (system, loader) = (system::probe(caller), Loader::new(caller));
         let gpus = gpu::probe(joined(driver), &system, &loader);
         (joined(python), (system, loader), gpus)
     });
@@ -32,10 +37,10 @@ pub fn this_machine(python: Option<&Path>, timeout: Duration) -> anyhow::Result<
     observations.extend(gpus.observations);
     let loader = loader.for_program(python.executable.as_str());
     let mut facts =
-        Facts { system, python, gpus: gpus.gpus, cuda: gpus.cuda, env: variables::listed(), ..Facts::default() };
+        Facts { system, python, gpus: gpus.gpus, cuda: gpus.cuda, env: variables::listed(caller), ..Facts::default() };
     packages::add_to(&mut facts, &loader);
     observations.extend(cuda::add_to(&mut facts, &loader));
-    facts.compilers = compilers::probe(&facts, compilers::Effort { thorough: false, timeout });
+    facts.compilers = compilers::probe(&facts, compilers::Effort { thorough: false, timeout, caller });
     Ok((facts, observations))
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::Fact;
+use crate::system::Caller;
 
 const LISTED: &str = "
     CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER CUDA_HOME CUDA_PATH CUDA_LAUNCH_BLOCKING CUDA_MODULE_LOADING
@@ -22,10 +23,7 @@ const LISTED: &str = "
     TOKENIZERS_PARALLELISM HF_HUB_OFFLINE TRANSFORMERS_OFFLINE USE_TF USE_TORCH USE_FLAX
 ";
 
-pub fn listed() -> BTreeMap<String, Fact<String>> {
-    let fact = |name| {
-        let value = std::env::var_os(name).map(|value| value.to_string_lossy().into_owned());
-        Fact::known_or_absent(value, "the environment")
-    };
+pub fn listed(caller: &Caller) -> BTreeMap<String, Fact<String>> {
+    let fact = |name| Fact::known_or_absent(caller.text(name), "the environment");
     LISTED.split_whitespace().map(|name| (name.to_owned(), fact(name))).collect()
 }

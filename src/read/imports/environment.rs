@@ -1,6 +1,5 @@
 //! The interpreter and what is installed for it, as the analysis asks about them.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use pep440_rs::Version;
@@ -12,11 +11,12 @@ use crate::model::facts::{Os, normalise_name};
 use crate::model::kinds::imports::InstalledPackage;
 use crate::python::finder::Resolver;
 use crate::python::installed::{CondaPackage, Distribution, Installed, RecordedFile};
+use crate::system::Caller;
 
 pub struct Environment<'a> {
     pub facts: &'a Facts,
     pub knowledge: &'a Knowledge<'a>,
-    pub variables: &'a BTreeMap<String, String>,
+    pub caller: &'a Caller,
     pub os: Os,
     pub version: [u64; 3],
     pub path: Vec<PathBuf>,
@@ -39,18 +39,14 @@ pub enum Zone {
 
 impl<'a> Environment<'a> {
     /// None if the interpreter could not be asked about itself.
-    pub fn new(
-        facts: &'a Facts,
-        knowledge: &'a Knowledge<'a>,
-        variables: &'a BTreeMap<String, String>,
-    ) -> Option<Self> {
+    pub fn new(facts: &'a Facts, knowledge: &'a Knowledge<'a>, caller: &'a Caller) -> Option<Self> {
         let paths = |list: &Vec<String>| list.iter().map(PathBuf::from).collect::<Vec<_>>();
         let path = paths(facts.python.path.value()?);
         let version: Version = facts.python.version.as_str()?.parse().ok()?;
         Some(Self {
             facts,
             knowledge,
-            variables,
+            caller,
             os: *facts.system.os.value()?,
             version: [0, 1, 2].map(|part| version.release().get(part).copied().unwrap_or(0)),
             sites: facts.python.site_packages.value().map(paths).unwrap_or_default(),
@@ -76,7 +72,7 @@ impl<'a> Environment<'a> {
             prefix: self.prefix(),
             base_prefix: python.base_prefix.as_str().map_or(self.prefix(), Path::new),
             os_version: self.facts.system.os_version.as_str(),
-            variables: self.variables,
+            caller: self.caller,
             shipped,
         }
     }
@@ -97,13 +93,13 @@ impl<'a> Environment<'a> {
 
     pub fn is_on_pythonpath(&self, entry: &Path) -> bool {
         let real = |path: &Path| path.canonicalize().ok();
-        let listed = self.variables.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
+        let listed = self.caller.folders("PYTHONPATH").into_iter();
         real(entry).is_some_and(|entry| listed.filter_map(|it| real(&it)).any(|it| it == entry))
     }
 
     /// Whether a variable is set, or may be by the time that it is read.
     pub fn may_have(&self, variable: &str) -> bool {
-        self.variables.contains_key(variable) || self.scripts.iter().any(|script| script.contains(variable))
+        self.caller.variable(variable).is_some() || self.scripts.iter().any(|script| script.contains(variable))
     }
 
     pub fn version_of(&self, distribution: &str) -> Option<Version> {

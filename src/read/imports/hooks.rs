@@ -30,7 +30,7 @@ impl Hooks {
                 if let Some(finder) = finder {
                     hooks.mapped.extend(mapping(&read_text(&site.join(format!("{finder}.py"))).unwrap_or_default()));
                 } else if name == "distutils-precedence.pth" {
-                    let is_off = environment.variables.get("SETUPTOOLS_USE_DISTUTILS").is_some_and(|it| it != "local");
+                    let is_off = environment.caller.text("SETUPTOOLS_USE_DISTUTILS").is_some_and(|it| it != "local");
                     hooks.supplied.extend((!is_off).then(|| "distutils".to_owned()));
                 } else if !code.is_empty() && !name.ends_with("-nspkg.pth") && name != "_virtualenv.pth" {
                     let owner = environment.owner(&site.join(&name));

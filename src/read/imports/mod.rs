@@ -23,11 +23,12 @@ mod search;
 mod tally;
 mod walk;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::model::{Checked, Facts, Reading, Skipped};
+use crate::system::Caller;
 use environment::Environment;
 use hooks::Hooks;
 use knowledge::Knowledge;
@@ -44,9 +45,8 @@ const STACK: usize = 256 << 20;
 pub struct Request<'a> {
     pub facts: &'a Facts,
     pub knowledge: &'a Knowledge<'a>,
-    /// The environment variables that a program would start with.
-    pub variables: &'a BTreeMap<String, String>,
-    pub working_folder: &'a Path,
+    /// Whose folder and variables a program would start with.
+    pub caller: &'a Caller,
     /// With none, the installed ML packages are followed.
     pub scripts: &'a [Script],
     /// The files whose syntax is judged elsewhere, as the user named them or their folder.
@@ -55,7 +55,7 @@ pub struct Request<'a> {
 
 pub fn examine(request: &Request) -> Reading {
     let skipped = |why: String| Reading { skipped: vec![Skipped::new("imports", why)], ..Reading::default() };
-    let Some(mut environment) = Environment::new(request.facts, request.knowledge, request.variables) else {
+    let Some(mut environment) = Environment::new(request.facts, request.knowledge, request.caller) else {
         return skipped("there is no working Python to judge them by".into());
     };
     environment.scripts = request.scripts.iter().map(|script| script.source.text.as_str()).collect();
@@ -73,8 +73,8 @@ pub fn examine(request: &Request) -> Reading {
 
 fn follow(environment: &Environment, request: &Request) -> (Tally, Reading) {
     let programs = match request.scripts {
-        [] => programs::of_installed(environment, request.working_folder),
-        scripts => programs::of_scripts(environment, scripts, request.working_folder),
+        [] => programs::of_installed(environment, &request.caller.folder),
+        scripts => programs::of_scripts(environment, scripts, &request.caller.folder),
     };
     let (mut tally, mut reading) = (Tally::default(), Reading::default());
     if programs.is_empty() {
@@ -96,7 +96,7 @@ fn follow(environment: &Environment, request: &Request) -> (Tally, Reading) {
             let file = program.script.map(|_| program.start.script.as_path());
             let main = main_module(&modules, &program.code, file, &program.package);
             let failures = walk.run_program(program, &main);
-            tally.add(&modules, &walk, program, &failures, &programs, request.working_folder);
+            tally.add(&modules, &walk, program, &failures, &programs, &request.caller.folder);
         }
         modules.stop_reading_ahead();
         tally.add_imported(&walk, request);

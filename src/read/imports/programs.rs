@@ -136,7 +136,7 @@ impl<'a> Program<'a> {
             provides_for_itself,
             is_entry,
             runs_directly: is_direct && need == Need::Sure,
-            start: Start { script: file, folders: working, other_folder },
+            start: Start { script: file, folders: working, other_folder, home: environment.caller.home() },
             root,
             ..Self::of_code(source.text.as_str().into(), need, folders)
         }
@@ -198,8 +198,8 @@ fn imported_names(script: &Script) -> impl Iterator<Item = &str> {
 }
 
 fn front_only(environment: &Environment, folder: &Path, is_notebook: bool) -> Folders {
-    let is_safe = environment.variables.get("PYTHONSAFEPATH").is_some_and(|it| !it.is_empty())
-        && environment.version >= [3, 11, 0];
+    let is_safe =
+        environment.caller.text("PYTHONSAFEPATH").is_some_and(|it| !it.is_empty()) && environment.version >= [3, 11, 0];
     Folders { front: (!is_safe).then(|| folder.to_owned()).into_iter().collect(), is_notebook, ..Folders::default() }
 }
 

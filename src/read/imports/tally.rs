@@ -120,7 +120,7 @@ impl Tally {
         let roots =
             walk.ever_imported.values().filter(|module| module.zone == Zone::Site && module.name == module.root);
         self.roots.extend(roots.map(|module| (module.name.clone(), module.file().to_owned())));
-        let here = request.working_folder;
+        let here = &request.caller.folder;
         let shown = |path: &Path| path.strip_prefix(here).unwrap_or(path).display().to_string();
         for (editor, modules) in &walk.unsettled {
             let why = format!("{} changes sys.path in a way that cannot be worked out", shown(editor.as_ref()));

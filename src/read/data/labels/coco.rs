@@ -14,7 +14,7 @@ use super::tally::{Fault, Tally};
 use crate::model::words::DatasetFormat;
 use crate::model::{Checked, Reading, Skipped};
 use crate::read::data::{count, json, shown, unreadable};
-use crate::system::text;
+use crate::system::{Caller, text};
 
 const LIMIT: u64 = 4 << 30;
 
@@ -50,10 +50,10 @@ struct Category {
     id: Value,
 }
 
-pub fn examine(path: &Path, is_given: bool) -> Reading {
+pub fn examine(path: &Path, is_given: bool, caller: &Caller) -> Reading {
     let bytes = match text::read_bytes(path, LIMIT) {
         Ok(bytes) => bytes,
-        Err(error) => return unreadable(path, error),
+        Err(error) => return unreadable(path, error, caller),
     };
     let (mark, text) = (json::refused_mark(&bytes), text::decode(&bytes));
     drop(bytes);
@@ -69,21 +69,23 @@ pub fn examine(path: &Path, is_given: bool) -> Reading {
         }
         Err(error) if !error.is_data() && !is_lines() => {
             tally.note(Fault::BadConfig, path, Some(error.line() as u64), || error.to_string());
-            return tally.into_reading(DatasetFormat::Coco, None);
+            return tally.into_reading(DatasetFormat::Coco, None, caller);
         }
         Ok(_) if !is_given => return Reading::default(),
         Err(error) if !is_given => {
-            let skipped = vec![Skipped::new(shown(path), format!("it is not COCO JSON: {error}"))];
+            let skipped = vec![Skipped::new(shown(path, caller), format!("it is not COCO JSON: {error}"))];
             return Reading { skipped, ..Reading::default() };
         }
-        Ok(_) => return unreadable(path, "it is not COCO JSON, which has `images`, `annotations` and `categories`"),
-        Err(error) => return unreadable(path, format!("it is not COCO JSON: {error}")),
+        Ok(_) => {
+            return unreadable(path, "it is not COCO JSON, which has `images`, `annotations` and `categories`", caller);
+        }
+        Err(error) => return unreadable(path, format!("it is not COCO JSON: {error}"), caller),
     };
     if let Some(why) = mark {
         tally.note(Fault::Encoding, path, Some(1), || why.to_owned());
     }
     check_annotations(path, &images, &annotations, &categories, &mut tally);
-    let skipped = check_images(path, &images, &mut tally);
+    let skipped = check_images(path, &images, &mut tally, caller);
 
     let mut parts = vec![
         count(images.len() as u64, "image"),
@@ -93,9 +95,9 @@ pub fn examine(path: &Path, is_given: bool) -> Reading {
     let ids = || categories.iter().filter_map(|category| category.id.as_i64());
     parts.extend(ids().min().zip(ids().max()).map(|(lowest, highest)| format!("ids {lowest} to {highest}")));
     Reading {
-        checked: vec![Checked { what: shown(path), summary: format!("COCO dataset, {}", parts.join(", ")) }],
+        checked: vec![Checked { what: shown(path, caller), summary: format!("COCO dataset, {}", parts.join(", ")) }],
         skipped: skipped.into_iter().collect(),
-        ..tally.into_reading(DatasetFormat::Coco, Some(categories.len() as u64))
+        ..tally.into_reading(DatasetFormat::Coco, Some(categories.len() as u64), caller)
     }
 }
 
@@ -185,7 +187,7 @@ fn box_fault([x, y, width, height]: [f64; 4], size: Option<(f64, f64)>) -> Optio
 }
 
 /// The file does not say where its images are, so the usual places are tried.
-fn check_images(path: &Path, images: &[Image], tally: &mut Tally) -> Option<Skipped> {
+fn check_images(path: &Path, images: &[Image], tally: &mut Tally, caller: &Caller) -> Option<Skipped> {
     let names: Vec<_> = images.iter().filter_map(|image| image.file_name.as_deref().map(with_slashes)).collect();
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let split = stem.rsplit('_').next().unwrap_or_default();
@@ -197,11 +199,11 @@ fn check_images(path: &Path, images: &[Image], tally: &mut Tally) -> Option<Skip
         |folder: &PathBuf| names.iter().step_by(names.len() / 16 + 1).filter(|it| folder.join(it).is_file()).count();
     let Some(folder) = folders.filter(|it| found_in(it) > 0).max_by_key(found_in) else {
         let why = "they are not in any of the usual places beside it";
-        return (!names.is_empty()).then(|| Skipped::new(format!("the images of {}", shown(path)), why));
+        return (!names.is_empty()).then(|| Skipped::new(format!("the images of {}", shown(path, caller)), why));
     };
     let missing: Vec<_> = names.par_iter().filter(|name| !folder.join(name).is_file()).collect();
     for name in missing {
-        tally.note(Fault::MissingImage, path, None, || format!("{name} is not in {}", shown(&folder)));
+        tally.note(Fault::MissingImage, path, None, || format!("{name} is not in {}", shown(&folder, caller)));
     }
     None
 }

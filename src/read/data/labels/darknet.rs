@@ -8,7 +8,7 @@ use super::lines::{Format, Schema};
 use super::locate::Locator;
 use super::tally::{Fault, Tally};
 use crate::read::data::count;
-use crate::system::text;
+use crate::system::{Caller, text};
 
 fn value<'a>(text: &'a str, key: &str) -> Option<(u64, &'a str)> {
     setting(text, key, '=').map(|(line, value)| (line, value.split(" #").next().unwrap_or(value).trim()))
@@ -28,10 +28,10 @@ pub fn count_names(path: &Path) -> io::Result<u64> {
     Ok(text::read(path, LIMIT)?.lines().filter(|line| !line.trim().is_empty()).count() as u64)
 }
 
-pub fn read(path: &Path, text: &str, tally: &mut Tally) -> Config {
+pub fn read(path: &Path, text: &str, tally: &mut Tally, caller: &Caller) -> Config {
     let classes = classes(text);
     if let Some((line, place)) = value(text, "names") {
-        match Locator::around(path).find(place).map(|names| (count_names(&names), names)) {
+        match Locator::around(path, caller).find(place).map(|names| (count_names(&names), names)) {
             Some((Ok(names), _)) if classes.is_none_or(|classes| classes == names) => {}
             Some((Ok(names), _)) => tally.note(Fault::NamesCount, path, Some(line), || {
                 format!("classes is {}, but {place} has {}", classes.unwrap_or_default(), count(names, "name"))

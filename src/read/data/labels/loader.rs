@@ -1,20 +1,19 @@
 //! Which program will load a dataset, and exactly where that program looks for its files.
 
-use std::env;
 use std::path::{Component, Path, PathBuf};
 
 use super::config::LIMIT;
 use super::lines::Format;
 use crate::model::facts::Os;
-use crate::read::data::{WORKING_FOLDER, file_name, has_extension, tidy};
-use crate::system::text;
+use crate::read::data::{file_name, has_extension, tidy};
+use crate::system::{Caller, text};
 
-#[derive(Clone, PartialEq)]
-pub struct Loader {
+pub struct Loader<'a> {
     pub format: Format,
     /// The folder in which training starts.
     pub start: PathBuf,
     pub os: Os,
+    pub caller: &'a Caller,
 }
 
 /// A copy of YOLOv5, or of a project that grew out of it such as YOLOv7 or YOLOv9.
@@ -22,22 +21,22 @@ fn is_yolov5(folder: &Path) -> bool {
     ["models/yolo.py", "utils/general.py"].iter().all(|file| folder.join(file).is_file())
 }
 
-impl Loader {
+impl<'a> Loader<'a> {
     /// Those that a YAML file may be meant for, likeliest first. One that the user named is for the working folder.
-    pub fn candidates(yaml: &Path, is_given: bool, os: Os) -> Vec<Self> {
-        let loader = |format, start: &Path| Self { format, start: start.to_owned(), os };
-        if let Some(project) = yaml.ancestors().skip(1).chain([WORKING_FOLDER.as_path()]).find(|it| is_yolov5(it)) {
+    pub fn candidates(yaml: &Path, is_given: bool, os: Os, caller: &'a Caller) -> Vec<Self> {
+        let loader = |format, start: &Path| Self { format, start: start.to_owned(), os, caller };
+        if let Some(project) = yaml.ancestors().skip(1).chain([caller.folder.as_path()]).find(|it| is_yolov5(it)) {
             return vec![loader(Format::Yolov5, project)];
         }
         let near = || yaml.ancestors().skip(1).take(3);
-        let elsewhere = near().filter(|it| !is_given && *it != *WORKING_FOLDER);
-        let mut copies: Vec<_> = (near().chain([WORKING_FOLDER.as_path()]))
+        let elsewhere = near().filter(|it| !is_given && *it != caller.folder);
+        let mut copies: Vec<_> = (near().chain([caller.folder.as_path()]))
             .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()))
             .filter(|it| file_name(it).to_lowercase().starts_with("yolo") && is_yolov5(it))
             .collect();
         copies.sort();
         copies.dedup();
-        ([loader(Format::Ultralytics, &WORKING_FOLDER)].into_iter())
+        ([loader(Format::Ultralytics, &caller.folder)].into_iter())
             .chain(copies.iter().map(|project| loader(Format::Yolov5, project)))
             .chain(elsewhere.map(|folder| loader(Format::Ultralytics, folder)))
             .collect()
@@ -72,7 +71,7 @@ impl Loader {
 
     /// Until Ultralytics has run, its setting may become `datasets` in the working folder, or beside a repository.
     fn in_datasets_folder(&self, path: &Path) -> PathBuf {
-        if let Some(folder) = datasets_setting() {
+        if let Some(folder) = datasets_setting(self.caller) {
             return tidy(&self.start.join(folder).join(path));
         }
         let under = |folder: &Path| tidy(&folder.join("datasets").join(path));
@@ -134,12 +133,11 @@ pub fn swap(images: &Path, names: &[&str], name: &str) -> Option<PathBuf> {
 }
 
 /// `datasets_dir` in the settings that Ultralytics keeps for this user.
-fn datasets_setting() -> Option<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
-    let folder = variable("YOLO_CONFIG_DIR").or_else(|| match Os::HERE {
-        Os::Linux => variable("XDG_CONFIG_HOME").or_else(|| Some(env::home_dir()?.join(".config"))),
-        Os::Windows => Some(env::home_dir()?.join("AppData/Roaming")),
-        Os::Macos => Some(env::home_dir()?.join("Library/Application Support")),
+fn datasets_setting(caller: &Caller) -> Option<PathBuf> {
+    let folder = caller.path_in("YOLO_CONFIG_DIR").or_else(|| match Os::HERE {
+        Os::Linux => caller.path_in("XDG_CONFIG_HOME").or_else(|| Some(caller.home()?.join(".config"))),
+        Os::Windows => Some(caller.home()?.join("AppData/Roaming")),
+        Os::Macos => Some(caller.home()?.join("Library/Application Support")),
     })?;
     let text = text::read(&folder.join("Ultralytics/settings.json"), LIMIT).ok()?;
     serde_json::from_str::<serde_json::Value>(&text).ok()?["datasets_dir"].as_str().map(PathBuf::from)

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::read::data::{WORKING_FOLDER, tidy};
+use crate::read::data::tidy;
+use crate::system::Caller;
 
 #[derive(Clone)]
 pub struct Locator {
@@ -12,8 +13,8 @@ pub struct Locator {
 
 impl Locator {
     /// Darknet's paths start from where it is run, which is often above the configuration.
-    pub fn around(config: &Path) -> Self {
-        Self { bases: config.ancestors().skip(1).take(3).map(Path::to_owned).chain([WORKING_FOLDER.clone()]).collect() }
+    pub fn around(config: &Path, caller: &Caller) -> Self {
+        Self { bases: config.ancestors().skip(1).take(3).map(Path::to_owned).chain([caller.folder.clone()]).collect() }
     }
 
     pub fn prefer(&mut self, base: PathBuf) {

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use super::{Meters, file_name, has_extension, sniff};
 use crate::model::Reading;
 use crate::model::facts::Os;
-use crate::system::text;
+use crate::system::{Caller, text};
 pub use config::{LIMIT as CONFIG_LIMIT, is_config};
 pub use lines::is_labels;
 
@@ -54,15 +54,15 @@ pub fn are_labels(texts: &[PathBuf]) -> bool {
 }
 
 /// Adds the files and folders that it read to `covered`.
-pub fn examine(inputs: &[Input], os: Os, covered: &mut HashSet<PathBuf>, meters: Meters) -> Reading {
+pub fn examine(inputs: &[Input], os: Os, covered: &mut HashSet<PathBuf>, meters: Meters, caller: &Caller) -> Reading {
     let mut reading = Reading::default();
     for input in inputs {
         match input {
             Input::Config { path, found_in } if covered.insert(path.clone()) => {
-                reading.absorb(yolo::examine(path, found_in.as_deref(), os, covered, meters));
+                reading.absorb(yolo::examine(path, found_in.as_deref(), os, covered, meters, caller));
             }
             Input::Coco { path, is_given } if covered.insert(path.clone()) => {
-                reading.absorb(coco::examine(path, *is_given))
+                reading.absorb(coco::examine(path, *is_given, caller))
             }
             _ => {}
         }
@@ -71,7 +71,7 @@ pub fn examine(inputs: &[Input], os: Os, covered: &mut HashSet<PathBuf>, meters:
         if let Input::Loose(files) = input
             && files.first().and_then(|file| file.parent()).is_some_and(|folder| !covered.contains(folder))
         {
-            reading.absorb(yolo::examine_loose(files, meters));
+            reading.absorb(yolo::examine_loose(files, meters, caller));
         }
     }
     reading

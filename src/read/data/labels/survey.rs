@@ -64,7 +64,7 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(path: &Path, config: &Config, loader: &Loader) -> Self {
-        let mut locator = Locator::around(path);
+        let mut locator = Locator::around(path, loader.caller);
         let written = config.root.as_ref().map(|(written, _)| written.as_str());
         let root = loader.root(path, written);
         if let Some(root) = written.and_then(|it| Some(root.clone()).filter(|it| it.exists()).or(locator.find_root(it)))
@@ -122,7 +122,7 @@ struct Progress {
 struct Walk<'a> {
     path: &'a Path,
     config: &'a Config,
-    loader: &'a Loader,
+    loader: &'a Loader<'a>,
     locator: Locator,
     root: PathBuf,
     survey: Survey,
@@ -145,7 +145,9 @@ impl Walk<'_> {
             missing.into_iter().chain([Fault::MissingLabel, Fault::MissingMask]).for_each(|fault| tally.forget(fault));
             if !is_whole {
                 let why = format!("{written} is not all where the dataset says, and training does not need it");
-                self.survey.skipped.push(Skipped::new(format!("the test images of {}", shown(self.path)), why));
+                self.survey
+                    .skipped
+                    .push(Skipped::new(format!("the test images of {}", shown(self.path, self.loader.caller)), why));
             }
         } else if images == 0 && is_whole {
             tally.note(Fault::NoData, self.path, split.line, || format!("{key}: {written} has no images"));
@@ -160,7 +162,8 @@ impl Walk<'_> {
                 _ if is_fatal => Fault::NoLabels,
                 _ => Fault::NoValidationLabels,
             };
-            let text = format!("{} has no label file for its {}", shown(&labels), count(images, "image"));
+            let text =
+                format!("{} has no label file for its {}", shown(&labels, self.loader.caller), count(images, "image"));
             tally.note(fault, self.path, split.line, || format!("{key}: {}", why.unwrap_or(text)));
         }
         if key == "train" {
@@ -184,16 +187,21 @@ impl Walk<'_> {
             (None, _) if !is_exact => {
                 tally.note(Fault::MissingSplit, self.path, split.line, || format!("{key}: {written} is not there"));
             }
-            (None, _) => tally
-                .note(Fault::MissingSplit, self.path, split.line, || format!("{key}: there is no {}", shown(&place))),
+            (None, _) => tally.note(Fault::MissingSplit, self.path, split.line, || {
+                format!("{key}: there is no {}", shown(&place, self.loader.caller))
+            }),
             (Some(_), _) if self.survey.tally.count(Fault::MovedRoot) + tally.count(Fault::MovedRoot) > 0 => {}
             (Some(guess), Some((written, line))) if !self.root.exists() => {
                 tally.note(Fault::MovedRoot, self.path, *line, || {
-                    format!("path: there is no {written}; {key} is at {}", shown(guess))
+                    format!("path: there is no {written}; {key} is at {}", shown(guess, self.loader.caller))
                 });
             }
             (Some(guess), _) => tally.note(Fault::Misplaced, self.path, split.line, || {
-                format!("{key}: is looked for at {}, but is at {}", shown(&place), shown(guess))
+                format!(
+                    "{key}: is looked for at {}, but is at {}",
+                    shown(&place, self.loader.caller),
+                    shown(guess, self.loader.caller)
+                )
             }),
         }
         guess
@@ -206,11 +214,18 @@ impl Walk<'_> {
         let as_written = tidy(&self.root.join(with_slashes(split.places.first()?)));
         let is_other = |it: &PathBuf| it.is_dir() && it != labels;
         if let Some(meant) = beside_images(&as_written, "labels").filter(is_other).filter(|_| as_written.is_dir()) {
-            return Some(format!("{} leads through a link, so {} is not used", shown(&as_written), shown(&meant)));
+            return Some(format!(
+                "{} leads through a link, so {} is not used",
+                shown(&as_written, self.loader.caller),
+                shown(&meant, self.loader.caller)
+            ));
         }
         let near = |folder: &Path| swap(images, &[folder.file_name()?.to_str()?], "labels").filter(is_other);
         let meant = images.ancestors().take(2).find_map(near).filter(|_| images == labels)?;
-        Some(format!("{} is not used, as the path of its images has no /images/ to replace", shown(&meant)))
+        Some(format!(
+            "{} is not used, as the path of its images has no /images/ to replace",
+            shown(&meant, self.loader.caller)
+        ))
     }
 
     fn list(&mut self, folder: &Path) -> Listing {
@@ -280,8 +295,12 @@ impl Walk<'_> {
             (Some(_), _) => {}
             (None, _) => {
                 let fault = if *target == Target::Labels { Fault::MissingLabel } else { Fault::MissingMask };
-                let text =
-                    || format!("there is no {}", shown(&pair.label_folder.join(names().next().unwrap_or_default())));
+                let text = || {
+                    format!(
+                        "there is no {}",
+                        shown(&pair.label_folder.join(names().next().unwrap_or_default()), self.loader.caller)
+                    )
+                };
                 self.split.tally.note(fault, &pair.folder.join(image), None, text);
             }
         }
@@ -304,7 +323,7 @@ impl Walk<'_> {
             let stems: HashSet<_> = pair.images.files.iter().filter_map(|name| Path::new(name).file_stem()).collect();
             let labels = pair.labels.files.iter().map(Path::new).filter(|name| is_new && is_label_name(name));
             for stray in labels.filter(|name| name.file_stem().is_some_and(|stem| !stems.contains(stem))) {
-                let text = || format!("{} has no image of that name", shown(folder));
+                let text = || format!("{} has no image of that name", shown(folder, self.loader.caller));
                 self.split.tally.note(Fault::StrayLabel, &pair.label_folder.join(stray), None, text);
             }
         }
@@ -346,7 +365,7 @@ impl Walk<'_> {
             let folder = guesses.entry(parent.to_owned()).or_insert_with(|| locator.folder_of(&written));
             match folder.as_ref().map(|it| it.join(name)).filter(|image| self.add_listed(image, &mut pairs)) {
                 Some(image) if is_exact => self.split.tally.note(Fault::Misplaced, list, Some(number), || {
-                    format!("{line:?} does not lead to {}", shown(&image))
+                    format!("{line:?} does not lead to {}", shown(&image, self.loader.caller))
                 }),
                 Some(_) => {}
                 None => self.split.tally.note(Fault::MissingImage, list, Some(number), || line.trim().to_owned()),

@@ -9,6 +9,7 @@ pub use crate::model::words::DatasetFault as Fault;
 use crate::model::words::{DatasetFormat, DatasetLoader};
 use crate::model::{Evidence, Location, Observation, Reading};
 use crate::read::data::{shown, unreadable};
+use crate::system::Caller;
 
 const MOST_PLACES: usize = 5;
 const LONGEST_QUOTE: usize = 240;
@@ -18,7 +19,8 @@ struct Places {
     count: u64,
     files: u64,
     last_file: Option<PathBuf>,
-    first: Vec<Evidence>,
+    /// Each with its line and text.
+    first: Vec<(PathBuf, Option<u64>, String)>,
 }
 
 #[derive(Default)]
@@ -29,7 +31,7 @@ pub struct Tally {
     pub ids: Option<(i64, i64)>,
     /// The first file of boxes, and the first of polygons.
     pub shapes: [Option<PathBuf>; 2],
-    pub unreadable: Vec<String>,
+    pub unreadable: Vec<(PathBuf, String)>,
 }
 
 impl Tally {
@@ -42,18 +44,18 @@ impl Tally {
         }
         if places.first.len() < MOST_PLACES {
             let text = crate::secrets::head(&text(), LONGEST_QUOTE).to_owned();
-            places.first.push(Evidence { line, ..Evidence::new(shown(file), text) });
+            places.first.push((file.to_owned(), line, text));
         }
     }
 
     pub fn cannot_read(&mut self, path: &Path, why: impl Display) {
-        self.unreadable.extend(unreadable(path, why).unreadable);
+        self.unreadable.push((path.to_owned(), why.to_string()));
     }
 
-    pub fn compare_shapes(&mut self) {
+    pub fn compare_shapes(&mut self, caller: &Caller) {
         if let [Some(boxes), Some(polygons)] = std::mem::take(&mut self.shapes) {
             self.note(Fault::MixedShapes, &boxes, None, || {
-                format!("it has boxes, and {} has polygons", shown(&polygons))
+                format!("it has boxes, and {} has polygons", shown(&polygons, caller))
             });
         }
     }
@@ -89,7 +91,7 @@ impl Tally {
         self
     }
 
-    pub fn into_reading(self, format: DatasetFormat, classes: Option<u64>) -> Reading {
+    pub fn into_reading(self, format: DatasetFormat, classes: Option<u64>, caller: &Caller) -> Reading {
         let observe = |(fault, places): (&Fault, &Places)| {
             let seen = LabelFault {
                 fault: *fault,
@@ -106,12 +108,19 @@ impl Tally {
                 lowest_id: self.ids.map(|ids| ids.0),
                 highest_id: self.ids.map(|ids| ids.1),
             };
-            let first = places.first.first();
+            let quote = |(file, line, text): &(PathBuf, _, String)| Evidence {
+                line: *line,
+                ..Evidence::new(shown(file, caller), text)
+            };
+            let evidence: Vec<_> = places.first.iter().map(quote).collect();
+            let first = evidence.first();
             let location =
                 first.map(|it| Location { file: Some(it.source.clone()), line: it.line, ..Location::default() });
-            Observation { evidence: places.first.clone(), location, ..Observation::new(seen) }
+            Observation { evidence, location, ..Observation::new(seen) }
         };
         let observations = self.faults.iter().map(observe).collect();
-        Reading { observations, unreadable: self.unreadable, ..Reading::default() }
+        let unreadable =
+            self.unreadable.iter().flat_map(|(path, why)| unreadable(path, why, caller).unreadable).collect();
+        Reading { observations, unreadable, ..Reading::default() }
     }
 }

@@ -15,7 +15,7 @@ use super::{count, file_name, has_extension, in_file, json, shards, shown, sniff
 use crate::model::kinds::files::{BrokenWeights, ModelWeights};
 use crate::model::words::WeightsFault;
 use crate::model::{Checked, Evidence, Observation, Reading, Skipped, size};
-use crate::system::text;
+use crate::system::{Caller, text};
 use weights::{Damage, Weights};
 pub use weights::{is_named_like_weights, is_weights};
 
@@ -47,6 +47,7 @@ pub fn is_config_or_index(name: &str) -> bool {
 /// Reads a folder's JSON files, and remembers those that are damaged.
 struct Files<'a> {
     folder: &'a Path,
+    caller: &'a Caller,
     damaged: BTreeMap<PathBuf, Damage>,
     reading: Reading,
 }
@@ -83,8 +84,10 @@ impl Files<'_> {
         let path = self.folder.join(name);
         match text::read_bytes(&path, JSON_LIMIT) {
             Ok(bytes) => return Some(bytes),
-            Err(error) if error.kind() != ErrorKind::NotFound => self.reading.absorb(unreadable(&path, error)),
-            Err(_) if path.is_symlink() => self.skip(shown(&path), "it is a link to nothing"),
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                self.reading.absorb(unreadable(&path, error, self.caller))
+            }
+            Err(_) if path.is_symlink() => self.skip(shown(&path, self.caller), "it is a link to nothing"),
             Err(_) => {}
         }
         None
@@ -127,8 +130,8 @@ impl Files<'_> {
     }
 }
 
-pub fn examine(folder: &Folder) -> Reading {
-    let mut files = Files { folder: &folder.path, damaged: BTreeMap::new(), reading: Reading::default() };
+pub fn examine(folder: &Folder, caller: &Caller) -> Reading {
+    let mut files = Files { folder: &folder.path, caller, damaged: BTreeMap::new(), reading: Reading::default() };
     let mut whole = Vec::new();
     for path in &folder.weights {
         match weights::read(path) {
@@ -137,7 +140,7 @@ pub fn examine(folder: &Folder) -> Reading {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 files.note_missing(path.clone(), "it is a link to nothing".to_owned())
             }
-            Err(error) => files.reading.absorb(unreadable(path, error)),
+            Err(error) => files.reading.absorb(unreadable(path, error, caller)),
         }
     }
     let shards = if folder.is_whole { files.check_shards(&folder.weights) } else { BTreeSet::new() };
@@ -174,7 +177,7 @@ pub fn examine(folder: &Folder) -> Reading {
                 for tensor in tensors.tensors().into_values() {
                     add(Some(tensor.dtype), (tensor.data_offsets.1 - tensor.data_offsets.0) as u64);
                 }
-                embeddings.extend(vocabulary::embeddings(&shown(path), tensors));
+                embeddings.extend(vocabulary::embeddings(&shown(path, caller), tensors));
             }
             Weights::Other(size) => add(None, *size),
             Weights::Damaged(_) => {}
@@ -182,7 +185,7 @@ pub fn examine(folder: &Folder) -> Reading {
     }
     if !has_safetensors && !whole.is_empty() && config.as_ref().is_some_and(|it| it["vocab_size"].is_u64()) {
         let why = "they are pickled, so vocab_size is taken on trust";
-        files.skip(format!("the shapes of the weights in {}", shown(&folder.path)), why);
+        files.skip(format!("the shapes of the weights in {}", shown(&folder.path, caller)), why);
     }
     let (mut observations, sizes) =
         config.as_ref().map(|it| vocabulary::check(&mut files, it, embeddings)).unwrap_or_default();
@@ -195,22 +198,23 @@ pub fn examine(folder: &Folder) -> Reading {
         let bytes = bytes_by_type.values().fold(0u64, |sum, bytes| sum.saturating_add(*bytes));
         let text = format!("{} of {}weights", size::show(bytes), dtype.map(|it| format!("{it} ")).unwrap_or_default());
         let observation = Observation::new(ModelWeights { bytes, dtype: dtype.map(|it| it.to_string()) });
-        observations.push(observation.with_evidence(Evidence::new(shown(what), &text)).at(in_file(what)));
+        observations
+            .push(observation.with_evidence(Evidence::new(shown(what, caller), &text)).at(in_file(what, caller)));
         summary.push(text);
     } else if folder.weights.is_empty() && files.damaged.is_empty() {
         let why = "the folder holds no safetensors or PyTorch file";
-        files.skip(format!("the weights of {}", shown(what)), why);
+        files.skip(format!("the weights of {}", shown(what, caller)), why);
     }
     summary.extend(sizes);
 
     let mut reading = files.reading;
-    reading.observations = damage_by_kind(&files.damaged, has_safetensors && config.is_some());
+    reading.observations = damage_by_kind(&files.damaged, has_safetensors && config.is_some(), caller);
     reading.observations.extend(observations);
-    reading.checked.push(Checked { what: shown(what), summary: summary.join(", ") });
+    reading.checked.push(Checked { what: shown(what, caller), summary: summary.join(", ") });
     reading
 }
 
-fn damage_by_kind(damaged: &BTreeMap<PathBuf, Damage>, has_safetensors: bool) -> Vec<Observation> {
+fn damage_by_kind(damaged: &BTreeMap<PathBuf, Damage>, has_safetensors: bool, caller: &Caller) -> Vec<Observation> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (path, damage) in damaged {
         let is_other_form = has_extension(path, "h5 msgpack onnx gguf") || file_name(path).starts_with("pytorch_model");
@@ -222,8 +226,9 @@ fn damage_by_kind(damaged: &BTreeMap<PathBuf, Damage>, has_safetensors: bool) ->
         let (path, Damage { size, expected, .. }) = group[0];
         let (file, count) = (file_name(path).to_owned(), group.len() as u64);
         let seen = BrokenWeights { fault, file, count, size: *size, expected: *expected, is_needed: !is_spare };
-        let evidence = group.iter().take(5).map(|(path, damage)| Evidence::new(shown(path), &damage.detail)).collect();
-        Observation { evidence, ..Observation::new(seen).at(in_file(path)) }
+        let evidence =
+            group.iter().take(5).map(|(path, damage)| Evidence::new(shown(path, caller), &damage.detail)).collect();
+        Observation { evidence, ..Observation::new(seen).at(in_file(path, caller)) }
     };
     groups.into_iter().map(observe).collect()
 }

@@ -47,7 +47,7 @@ impl Tokenizer {
             ["tokenizer_config.json", "tokenizer.json", "tokenizer.model"].map(|it| files.folder.join(it).exists());
         if tokenizer.is_none() && has_one.contains(&true) && files.damaged.len() == damaged {
             let why = "its vocabulary is absent, or in a form that is not read";
-            files.skip(format!("the tokenizer of {}", shown(files.folder)), why);
+            files.skip(format!("the tokenizer of {}", shown(files.folder, files.caller)), why);
         }
         tokenizer
     }

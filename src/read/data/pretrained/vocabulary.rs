@@ -53,14 +53,14 @@ pub fn check(files: &mut Files, config: &Value, embeddings: Vec<Embedding>) -> (
     let sections = [config, text_config];
     if sections.iter().any(|it| it["num_codebooks"].is_u64() || it["additional_vocab_size"].as_u64() > Some(0)) {
         let why = "the model has several vocabularies, which only its own code can match to their embeddings";
-        files.skip(format!("the token ids of {}", shown(files.folder)), why);
+        files.skip(format!("the token ids of {}", shown(files.folder, files.caller)), why);
         return (Vec::new(), None);
     }
     let model_type = text_config["model_type"].as_str().or(config["model_type"].as_str()).unwrap_or_default();
     let extra_rows = EXTRA_ROWS.iter().find(|(family, _)| model_type.starts_with(family)).map_or(0, |it| it.1);
     let declared = text_config["vocab_size"].as_u64().filter(|size| *size > 0).map(|size| Embedding {
         rows: size.saturating_add(extra_rows),
-        evidence: Evidence::new(shown(&config_path), format!("\"vocab_size\": {size}")),
+        evidence: Evidence::new(shown(&config_path, files.caller), format!("\"vocab_size\": {size}")),
     });
     let mut observations = Vec::new();
     if let (Some(declared), [first, rest @ ..]) = (&declared, embeddings.as_slice())
@@ -69,11 +69,12 @@ pub fn check(files: &mut Files, config: &Value, embeddings: Vec<Embedding>) -> (
         let has_other_sizes = config.as_object().is_some_and(|keys| keys.keys().any(|key| is_about_other_sizes(key)));
         if has_other_sizes || rest.iter().any(|it| it.rows != first.rows) {
             let why = "no embedding has that many rows, which may be by design in a model of this kind";
-            files.skip(format!("vocab_size in {}", shown(&config_path)), why);
+            files.skip(format!("vocab_size in {}", shown(&config_path, files.caller)), why);
         } else {
             let seen = VocabSizeMismatch { vocab_size: declared.rows - extra_rows, rows: first.rows, extra_rows };
             let observation = Observation::new(seen).with_evidence(declared.evidence.clone());
-            observations.push(observation.with_evidence(first.evidence.clone()).at(in_file(&config_path)));
+            observations
+                .push(observation.with_evidence(first.evidence.clone()).at(in_file(&config_path, files.caller)));
         }
     }
     let Some(embedding) = embeddings.into_iter().max_by_key(|it| it.rows).or(declared) else {
@@ -104,8 +105,9 @@ pub fn check(files: &mut Files, config: &Value, embeddings: Vec<Embedding>) -> (
         observations.extend(found.map(|(file, id)| {
             let (path, model_type) = (files.folder.join(file), text_config["model_type"].as_str().map(str::to_owned));
             let observation = Observation::new(SpecialIdOutOfRange { key, id, rows: embedding.rows, file, model_type });
-            let observation = observation.with_evidence(Evidence::new(shown(&path), format!("\"{key}\": {id}")));
-            observation.with_evidence(embedding.evidence.clone()).at(in_file(&path))
+            let observation =
+                observation.with_evidence(Evidence::new(shown(&path, files.caller), format!("\"{key}\": {id}")));
+            observation.with_evidence(embedding.evidence.clone()).at(in_file(&path, files.caller))
         }));
     }
     (observations, Some(summary))
@@ -129,7 +131,7 @@ fn tokens_past(files: &Files, tokenizer: &Tokenizer, embedding: &Embedding) -> O
         are_added: tokenizer.base_size <= embedding.rows,
     };
     let path = files.folder.join(tokenizer.file);
-    let observation =
-        Observation::new(seen).with_evidence(Evidence::new(shown(&path), format!("{token:?} has the id {id}")));
-    Some(observation.with_evidence(embedding.evidence.clone()).at(in_file(&path)))
+    let observation = Observation::new(seen)
+        .with_evidence(Evidence::new(shown(&path, files.caller), format!("{token:?} has the id {id}")));
+    Some(observation.with_evidence(embedding.evidence.clone()).at(in_file(&path, files.caller)))
 }

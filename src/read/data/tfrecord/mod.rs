@@ -15,6 +15,7 @@ use super::{Meter, Meters, count, file_name, in_file, shards, shown, sniff, unre
 use crate::model::kinds::files::{BrokenTfrecord, FeatureTypeChange};
 use crate::model::words::RecordFault;
 use crate::model::{Checked, Evidence, Observation, Reading, Seen, Skipped};
+use crate::system::Caller;
 use features::{MOST_FEATURES, Place, Summary};
 #[cfg(test)]
 pub use frames::framed;
@@ -113,7 +114,7 @@ fn scan(path: &Path, file: usize, meter: &Meter) -> io::Result<Scan> {
     Ok(Scan { compression, records, offset: frames.offset, summary, broke })
 }
 
-pub fn examine(folders: &[Folder], meters: Meters) -> Reading {
+pub fn examine(folders: &[Folder], meters: Meters, caller: &Caller) -> Reading {
     let sizes = folders.iter().flat_map(|folder| &folder.files).filter_map(|path| Some(path.metadata().ok()?.len()));
     let meter = meters("TFRecords", sizes.sum());
     let mut reading = Reading::default();
@@ -123,38 +124,39 @@ pub fn examine(folders: &[Folder], meters: Meters) -> Reading {
         for (path, scan) in folder.files.iter().zip(scans) {
             match scan {
                 Ok(scan) => scanned.push((path.as_path(), scan)),
-                Err(error) => reading.absorb(unreadable(path, error)),
+                Err(error) => reading.absorb(unreadable(path, error, caller)),
             }
         }
-        reading.observations.extend(breaks(folder, &scanned));
-        reading.observations.extend(type_changes(&folder.files, &scanned));
+        reading.observations.extend(breaks(folder, &scanned, caller));
+        reading.observations.extend(type_changes(&folder.files, &scanned, caller));
         let what = if let [only] = folder.files.as_slice() { only } else { &folder.path };
         let undecoded: u64 = scanned.iter().map(|(_, scan)| scan.records - scan.summary.examples).sum();
         if undecoded > 0 {
             let why = "they are over 64 MiB or are not Examples, so only their checksums were verified";
-            let what = format!("the features of {} in {}", count(undecoded, "record"), shown(what));
+            let what = format!("the features of {} in {}", count(undecoded, "record"), shown(what, caller));
             reading.skipped.push(Skipped::new(what, why));
         }
         if scanned.iter().any(|(_, scan)| scan.summary.features.len() >= MOST_FEATURES) {
             let why = format!("only the first {MOST_FEATURES} of a file are compared");
-            reading.skipped.push(Skipped::new(format!("some features of {}", shown(what)), why));
+            reading.skipped.push(Skipped::new(format!("some features of {}", shown(what, caller)), why));
         }
-        reading.checked.push(Checked { what: shown(what), summary: describe(&scanned) });
+        reading.checked.push(Checked { what: shown(what, caller), summary: describe(&scanned) });
     }
     reading
 }
 
-fn breaks(folder: &Folder, scanned: &[(&Path, Scan)]) -> Vec<Observation> {
+fn breaks(folder: &Folder, scanned: &[(&Path, Scan)], caller: &Caller) -> Vec<Observation> {
     let has_records = scanned.iter().any(|(_, scan)| scan.records > 0);
     let mut groups: BTreeMap<_, Observation> = BTreeMap::new();
     let mut note = |fault, is_silent, path: &Path, (offset, records), text: String| {
         let seen = BrokenTfrecord { fault, file: file_name(path).to_owned(), count: 0, offset, records, is_silent };
-        let observation = groups.entry((is_silent, fault)).or_insert_with(|| Observation::new(seen).at(in_file(path)));
+        let observation =
+            groups.entry((is_silent, fault)).or_insert_with(|| Observation::new(seen).at(in_file(path, caller)));
         if let Seen::BrokenTfrecord(seen) = &mut observation.seen {
             seen.count += 1;
         }
         if observation.evidence.len() < 5 {
-            observation.evidence.push(Evidence::new(shown(path), text));
+            observation.evidence.push(Evidence::new(shown(path, caller), text));
         }
     };
     for (path, scan) in scanned {
@@ -186,7 +188,7 @@ fn breaks(folder: &Folder, scanned: &[(&Path, Scan)]) -> Vec<Observation> {
 }
 
 /// Files whose names differ only in digits are shards of one set. Sets with the same features are splits.
-fn type_changes(files: &[PathBuf], scanned: &[(&Path, Scan)]) -> Vec<Observation> {
+fn type_changes(files: &[PathBuf], scanned: &[(&Path, Scan)], caller: &Caller) -> Vec<Observation> {
     let mut sets: BTreeMap<_, Summary> = BTreeMap::new();
     for (path, scan) in scanned {
         sets.entry(file_name(path).replace(|it: char| it.is_ascii_digit(), "")).or_default().merge(&scan.summary);
@@ -205,14 +207,14 @@ fn type_changes(files: &[PathBuf], scanned: &[(&Path, Scan)]) -> Vec<Observation
             let feature = usage.name();
             let evidence = [(other, other_at), (usual, usual_at)].map(|(list, at)| {
                 Evidence::new(
-                    shown(&files[at.file]),
+                    shown(&files[at.file], caller),
                     format!("record {} at offset {}: {feature} is {list}", at.record, at.offset),
                 )
             });
             let seen =
                 FeatureTypeChange { feature: feature.clone(), usual, usual_count, other, other_count, is_one_set };
             let observation = Observation { evidence: evidence.into(), ..Observation::new(seen) };
-            changes.entry(feature).or_insert(observation.at(in_file(&files[other_at.file])));
+            changes.entry(feature).or_insert(observation.at(in_file(&files[other_at.file], caller)));
         }
     }
     changes.into_values().take(MOST_LISTED).collect()

@@ -7,14 +7,16 @@ use super::{Effort, dotted_number};
 use crate::model::Fact;
 use crate::read::host::shown;
 use crate::system::large_file::LargeFile;
-use crate::system::search::{self, file_name};
+use crate::system::search::file_name;
 
 const LABEL: &str = "build-label.txt";
 /// Bazelisk is a few megabytes. Bazel, with its Java runtime, is larger than this.
 const LARGEST_LAUNCHER: usize = 20 << 20;
 
 pub fn find(effort: Effort) -> Fact<String> {
-    let Some(program) = search::program("bazel").or_else(|| search::program("bazelisk")) else { return Fact::Absent };
+    let Some(program) = effort.caller.program("bazel").or_else(|| effort.caller.program("bazelisk")) else {
+        return Fact::Absent;
+    };
     let real = program.canonicalize().unwrap_or(program.clone());
     // Debian's, conda's and the installer's `bazel` is a script beside the program itself.
     let version = label(&real).or_else(|| label(&real.with_file_name("bazel-real")));

@@ -1,6 +1,5 @@
 //! GCC, Clang and MSVC.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use super::{Effort, dotted_number};
@@ -15,17 +14,18 @@ const VARIABLES: [&str; 3] = ["GCC_HOST_COMPILER_PATH", "CC", "NVCC_CCBIN"];
 /// The compiler that a build would take, and all that there are.
 pub fn find(toolkit: Option<&Path>, effort: Effort) -> (Fact<Compiler>, Vec<Compiler>) {
     if cfg!(windows) {
-        let all = msvc();
+        let all = msvc(effort);
         return (Fact::known_or_absent(all.first().cloned(), "Visual Studio"), all);
     }
     let installed = installed(effort);
     let named =
-        VARIABLES.iter().find_map(|name| Some((env::var(name).ok().filter(|it| !it.trim().is_empty())?, *name)));
+        VARIABLES.iter().find_map(|name| Some((effort.caller.text(name).filter(|it| !it.trim().is_empty())?, *name)));
     let host = match named {
         // The value may start with ccache, and end with flags.
         Some((value, name)) => {
             let word = value.split_whitespace().rfind(|word| !word.starts_with('-')).unwrap_or_default();
-            let program = if Path::new(&value).is_file() { Some(PathBuf::from(&value)) } else { search::program(word) };
+            let program =
+                Some(effort.caller.path(&value)).filter(|it| it.is_file()).or_else(|| effort.caller.program(word));
             Fact::known_or_absent(program.and_then(|program| identify(&program, effort)), name)
         }
         // nvcc looks in its own folder first, where guides tell people to link an older GCC.
@@ -40,12 +40,12 @@ pub fn find(toolkit: Option<&Path>, effort: Effort) -> (Fact<Compiler>, Vec<Comp
 /// The plain names come first. A C compiler without its C++ twin builds none of this.
 fn installed(effort: Effort) -> Vec<Compiler> {
     let plain = [("gcc", "g++"), ("clang", "clang++")].into_iter().filter_map(|(c, cxx)| {
-        search::program(cxx)?;
-        identify(&search::program(c).filter(|it| !is_apples_installer(it))?, effort)
+        effort.caller.program(cxx)?;
+        identify(&effort.caller.program(c).filter(|it| !is_apples_installer(it))?, effort)
     });
     // Asking for each name in each folder of a long PATH would be slow, above all under WSL.
     let folders: Vec<_> =
-        search::folders("PATH").into_iter().filter(|it| it == Path::new("/usr/bin") || effort.thorough).collect();
+        effort.caller.folders("PATH").into_iter().filter(|it| it == Path::new("/usr/bin") || effort.thorough).collect();
     let names = (5..=24).rev().flat_map(|major| [("gcc", "g++", major), ("clang", "clang++", major)]);
     let numbered = names.filter_map(|(kind, cxx, major)| {
         let folder = folders.iter().find(|folder| search::program_in(folder, &format!("{cxx}-{major}")).is_some())?;
@@ -75,9 +75,9 @@ fn from_banner(banner: &str) -> Option<(&'static str, String)> {
 }
 
 /// The toolset on `PATH`, then the others, newest first. Toolset 14.39 has compiler 19.39.
-fn msvc() -> Vec<Compiler> {
+fn msvc(effort: Effort) -> Vec<Compiler> {
     let all = |folder: PathBuf| search::entries(folder, |_| true);
-    let roots = ["ProgramFiles", "ProgramFiles(x86)"].into_iter().filter_map(search::path_in);
+    let roots = ["ProgramFiles", "ProgramFiles(x86)"].into_iter().filter_map(|name| effort.caller.path_in(name));
     let editions = roots.flat_map(|root| all(root.join("Microsoft Visual Studio"))).flat_map(all);
     let mut toolsets: Vec<_> = editions.flat_map(|edition| all(edition.join(r"VC\Tools\MSVC"))).collect();
     toolsets.sort_by_key(|toolset| std::cmp::Reverse(numbers(file_name(toolset))));
@@ -87,7 +87,7 @@ fn msvc() -> Vec<Compiler> {
             program.ancestors().find_map(|folder| numbers(file_name(folder).strip_prefix("14.")?).first().copied())?;
         Some(Compiler { kind: "msvc".to_owned(), version: format!("19.{minor}"), path: shown(&program) })
     };
-    search::program("cl").into_iter().chain(programs).filter_map(compiler).collect()
+    effort.caller.program("cl").into_iter().chain(programs).filter_map(compiler).collect()
 }
 
 #[cfg(test)]

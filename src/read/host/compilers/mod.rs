@@ -5,26 +5,26 @@ mod host;
 mod nvcc;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use super::shown;
 use crate::model::facts::Compilers;
 use crate::model::{Fact, Facts};
-use crate::system::{child, search};
+use crate::system::{Caller, child, search};
 
 #[derive(Clone, Copy)]
-pub struct Effort {
+pub struct Effort<'a> {
     /// Whether to run a tool for what its files do not tell exactly.
     pub thorough: bool,
     pub timeout: Duration,
+    pub caller: &'a Caller,
 }
 
-impl Effort {
+impl Effort<'_> {
     fn ask(self, program: &Path, argument: &str) -> Option<String> {
         // Bazel's launcher hands over to the `tools/bazel` of the project that it is started in.
-        let program = std::path::absolute(program).ok()?;
-        let mut command = Command::new(&program);
+        let program = self.caller.absolute(program);
+        let mut command = self.caller.command(&program);
         command.arg(argument).env("LC_ALL", "C").current_dir(program.ancestors().last()?);
         let output = child::run(&mut command, self.timeout).ok()?;
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
@@ -34,7 +34,7 @@ impl Effort {
 pub fn probe(facts: &Facts, effort: Effort) -> Compilers {
     let is_the_projects =
         |home: &Path| facts.python.base_prefix.as_str().is_some_and(|prefix| home.starts_with(prefix));
-    let home = nvcc::home(facts)
+    let home = nvcc::home(facts, effort.caller)
         .filter(|(home, why)| !(facts.python.is_unchosen() && *why == "conda" && is_the_projects(home)));
     let (host, installed) = host::find(home.as_ref().map(|(home, _)| home.as_path()), effort);
     let gcc = installed
@@ -49,9 +49,9 @@ pub fn probe(facts: &Facts, effort: Effort) -> Compilers {
         nvcc: home.map_or(Fact::Absent, |(home, why)| nvcc::examine(&home, why, facts, effort)),
         cudnn_headers: Fact::known_or_absent(nvcc::cudnn_headers(facts), "their files"),
         python_headers: python_headers(facts),
-        python_command: path(search::program("python")),
+        python_command: path(effort.caller.program("python")),
         bazel: bazel::find(effort),
-        ninja: path(search::program("ninja").or_else(|| search::program_in(beside_python?, "ninja"))),
+        ninja: path(effort.caller.program("ninja").or_else(|| search::program_in(beside_python?, "ninja"))),
     }
 }
 

@@ -7,15 +7,15 @@ use crate::model::facts::{CudnnHeaders, Nvcc, Source};
 use crate::model::{Fact, Facts};
 use crate::read::host::cuda::{cudnn, find_header, include_folders, toolkit};
 use crate::read::host::{minor_version, shown};
-use crate::system::{search, small_text};
+use crate::system::{Caller, search, small_text};
 
 /// What nvcc itself needs, and then what torch's and TensorFlow's headers include.
 const HEADERS: [&str; 5] = ["cuda_runtime.h", "cublas_v2.h", "cusparse.h", "cusolverDn.h", "thrust/complex.h"];
 
 /// Where a build looks, and why.
-pub fn home(facts: &Facts) -> Option<(PathBuf, &str)> {
+pub fn home<'a>(facts: &'a Facts, caller: &Caller) -> Option<(PathBuf, &'a str)> {
     let usual = || Some((facts.cuda.toolkit_home.as_str()?.into(), facts.cuda.toolkit_home.origin()?));
-    toolkit::pointed_at().next().or_else(usual)
+    toolkit::pointed_at(caller).next().or_else(usual)
 }
 
 pub fn examine(home: &Path, why: &str, facts: &Facts, effort: Effort) -> Fact<Nvcc> {
@@ -29,7 +29,7 @@ pub fn examine(home: &Path, why: &str, facts: &Facts, effort: Effort) -> Fact<Nv
     let mut folders = include_folders(home);
     let config = find_header(&folders, "crt/host_config.h").and_then(small_text::read).unwrap_or_default();
     let [newest_gcc, newest_clang, newest_msvc] = limits(&config);
-    folders.extend(search::folders("CPATH").into_iter().chain(["/usr/include".into()]));
+    folders.extend(effort.caller.folders("CPATH").into_iter().chain(["/usr/include".into()]));
     let architectures = effort.thorough.then(|| effort.ask(&program, "--list-gpu-code")).flatten().unwrap_or_default();
     let nvcc = Nvcc {
         version,

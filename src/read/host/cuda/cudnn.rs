@@ -11,7 +11,7 @@ use crate::model::facts::Installation;
 use crate::read::host::binary::Binary;
 use crate::read::host::loader::Loader;
 use crate::read::host::{numbers, packages};
-use crate::system::search::{self, file_name};
+use crate::system::search::file_name;
 use crate::system::small_text;
 
 /// Frameworks prefer the copy in their own environment to the system's.
@@ -21,7 +21,7 @@ pub fn find(facts: &Facts, homes: &[Home], loader: &Loader) -> Vec<Installation>
     let conda = homes.iter().filter(|home| super::conda_prefix(&home.path).is_some()).map(|home| home.path.clone());
     let in_environment = wheel.into_iter().chain(conda).flat_map(|home| library_folders(&home));
     let elsewhere: Vec<PathBuf> =
-        search::path_in("CUDNN_PATH").into_iter().chain(homes.iter().map(|home| home.path.clone())).collect();
+        loader.caller.path_in("CUDNN_PATH").into_iter().chain(homes.iter().map(|home| home.path.clone())).collect();
     let folders = (bundled.into_iter().chain(in_environment))
         .chain(loader.folders_for("libcudnn.so"))
         .chain(elsewhere.iter().flat_map(|home| library_folders(home)));

@@ -15,7 +15,7 @@ use crate::model::{Evidence, Fact, Facts, Observation};
 use crate::system::search::{self, file_name};
 
 pub fn add_to(facts: &mut Facts, loader: &Loader) -> Option<Observation> {
-    let homes = toolkit::homes(facts);
+    let homes = toolkit::homes(facts, loader.caller);
     let mut toolkits = toolkit::in_homes(&homes, loader);
     let for_builds = toolkits.iter().find(|(home, toolkit)| home.is_default || toolkit.nvcc.is_some());
     let chosen = |part: fn(&Installation) -> &String| {

@@ -10,7 +10,7 @@ use crate::model::facts::{Installation, Source};
 use crate::read::host::loader::Loader;
 use crate::read::host::{minor_version, numbers, packages, shown};
 use crate::system::search::{self, file_name};
-use crate::system::small_text;
+use crate::system::{Caller, small_text};
 
 /// A folder that CUDA may be installed under.
 pub struct Home {
@@ -21,11 +21,11 @@ pub struct Home {
 }
 
 /// Where a build of a torch extension looks first, and why. A variable counts even if it is wrong.
-pub fn pointed_at() -> impl Iterator<Item = (PathBuf, &'static str)> {
-    let named = ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(|name| Some((search::path_in(name)?, name)));
+pub fn pointed_at(caller: &Caller) -> impl Iterator<Item = (PathBuf, &'static str)> {
+    let named = ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(|name| Some((caller.path_in(name)?, name)));
     let is_toolkit =
         |home: &PathBuf| version(home).is_some() || find_header(&include_folders(home), "crt/host_config.h").is_some();
-    let on_path = search::program("nvcc").and_then(|nvcc| {
+    let on_path = caller.program("nvcc").and_then(|nvcc| {
         let above = |nvcc: &Path| Some(nvcc.parent()?.parent()?.to_owned());
         above(&nvcc).filter(is_toolkit).or_else(|| above(&nvcc.canonicalize().ok()?))
     });
@@ -33,11 +33,11 @@ pub fn pointed_at() -> impl Iterator<Item = (PathBuf, &'static str)> {
 }
 
 /// In the order in which a build looks, and then the rest, newest first.
-pub fn homes(facts: &Facts) -> Vec<Home> {
+pub fn homes(facts: &Facts, caller: &Caller) -> Vec<Home> {
     let prefixes =
-        facts.python.base_prefix.as_str().map(PathBuf::from).into_iter().chain(search::path_in("CONDA_PREFIX"));
+        facts.python.base_prefix.as_str().map(PathBuf::from).into_iter().chain(caller.path_in("CONDA_PREFIX"));
     let conda = prefixes.map(|prefix| if cfg!(windows) { prefix.join("Library") } else { prefix });
-    let mut versioned = match search::path_in("ProgramFiles").filter(|_| cfg!(windows)) {
+    let mut versioned = match caller.path_in("ProgramFiles").filter(|_| cfg!(windows)) {
         Some(programs) => search::entries(programs.join(r"NVIDIA GPU Computing Toolkit\CUDA"), |_| true),
         None => {
             ["/usr/local", "/opt"].iter().flat_map(|it| search::entries(it, |name| name.starts_with("cuda"))).collect()
@@ -46,7 +46,7 @@ pub fn homes(facts: &Facts) -> Vec<Home> {
     versioned
         .sort_by_key(|home| std::cmp::Reverse(numbers(file_name(home).trim_start_matches(|c: char| !c.is_numeric()))));
 
-    let all = pointed_at()
+    let all = pointed_at(caller)
         .map(|(home, why)| (home, why, true))
         .chain(cfg!(unix).then(|| ("/usr/local/cuda".into(), "the default place", true)))
         .chain(conda.filter(|home| source_of(home) == Source::Conda).map(|home| (home, "conda", false)))

@@ -7,7 +7,6 @@ pub mod nvml;
 mod tegra;
 mod visible;
 
-use std::env;
 use std::path::Path;
 
 use super::loader::Loader;
@@ -16,7 +15,7 @@ use crate::model::facts::{Cuda, Gpu, Gpus, System, Vendor};
 use crate::model::kinds::host::{NvmlFailed, VisibleDevices};
 use crate::model::words::SelectionProblem;
 use crate::model::{Evidence, Fact, Facts, Observation};
-use crate::system::{search, small_text};
+use crate::system::{Caller, search, small_text};
 use nvml::{Answer, Driver, Problem, Trouble};
 use visible::Selector;
 
@@ -34,7 +33,7 @@ pub(super) fn probe(answer: Answer, system: &System, loader: &Loader) -> Found {
     let (nvidia, mut others): (Vec<_>, _) = bus::cards().into_iter().partition(|card| card.vendor == Vendor::Nvidia);
     others.extend(apple_gpu(system));
     let mut found = Found::default();
-    found.gpus.rocm = rocm();
+    found.gpus.rocm = rocm(loader.caller);
     let jetson =
         || tegra::gpu().filter(|_| has_device_file()).map(|gpu| Driver { devices: vec![gpu], ..Driver::default() });
     match answer.or_else(|trouble| jetson().filter(|_| trouble.problem == Problem::NoLibrary).ok_or(trouble)) {
@@ -49,7 +48,7 @@ pub(super) fn probe(answer: Answer, system: &System, loader: &Loader) -> Found {
             let told =
                 |it: Option<String>| it.map_or(Fact::unknown("NVML does not tell"), |it| Fact::known(it, "NVML"));
             (found.cuda.driver, found.cuda.driver_cuda) = (told(driver.version.clone()), told(driver.cuda.clone()));
-            found.take_devices(driver, others);
+            found.take_devices(driver, others, loader.caller);
         }
         Err(mut trouble) => {
             // Some containers have CUDA without NVML.
@@ -64,7 +63,7 @@ pub(super) fn probe(answer: Answer, system: &System, loader: &Loader) -> Found {
                 found.note(&trouble, None, &nvidia, loader);
             }
             if has_no_gpu {
-                found.take_devices(Driver::default(), others);
+                found.take_devices(Driver::default(), others, loader.caller);
             } else {
                 (found.gpus.count, found.gpus.devices) = (Fact::Unknown(unknown()), Fact::Unknown(unknown()));
             }
@@ -109,7 +108,7 @@ impl Found {
         self.observations.push(failure(trouble, gpu, cards, loader));
     }
 
-    fn take_devices(&mut self, driver: Driver, others: Vec<Gpu>) {
+    fn take_devices(&mut self, driver: Driver, others: Vec<Gpu>, caller: &Caller) {
         let is_nvidia =
             !driver.devices.is_empty() || !driver.failed.is_empty() || !others.iter().any(Gpu::is_cuda_device);
         let from = if driver.version.is_some() { "NVML" } else { "the system" };
@@ -119,10 +118,10 @@ impl Found {
         };
         let variables: &[_] =
             if is_nvidia { &[VARIABLE] } else { &["HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", VARIABLE] };
-        let value = variables.iter().find_map(env::var_os).map(|value| value.to_string_lossy().into_owned());
+        let value = variables.iter().find_map(|name| caller.text(name));
         let selector = Selector {
             value: value.as_deref(),
-            in_bus_order: !is_nvidia || env::var("CUDA_DEVICE_ORDER").is_ok_and(|order| order == "PCI_BUS_ID"),
+            in_bus_order: !is_nvidia || caller.variable("CUDA_DEVICE_ORDER").is_some_and(|order| order == "PCI_BUS_ID"),
             one_instance_only: driver.version.is_some_and(|version| numbers(&version) < vec![570]),
             mig_unknown: driver.mig_unknown,
         };
@@ -176,8 +175,8 @@ fn apple_gpu(system: &System) -> Option<Gpu> {
     Some(Gpu { vendor: Vendor::Apple, name: chip.to_owned(), memory, integrated: true, ..Gpu::default() })
 }
 
-fn rocm() -> Fact<String> {
-    let file = search::path_in("ROCM_PATH").unwrap_or("/opt/rocm".into()).join(".info/version");
+fn rocm(caller: &Caller) -> Fact<String> {
+    let file = caller.path_in("ROCM_PATH").unwrap_or("/opt/rocm".into()).join(".info/version");
     let version = small_text::read(&file).and_then(|text| text.trim().split('-').next().map(str::to_owned));
     Fact::known_or_absent(version, shown(&file))
 }

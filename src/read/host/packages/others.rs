@@ -38,7 +38,7 @@ pub fn read_onnxruntime_gpu(package: &mut Package, facts: &Facts, loader: &Loade
         ["build_and_package_info.py", "version_info.py"].into_iter().filter_map(|it| small_text::read(home.join(it)));
     package.cuda = { infos }.find_map(|info| assigned(&info, "cuda_version").map(minor_version));
 
-    let needed = Binary::open(&home.join("libonnxruntime_providers_cuda.so"))?.dynamic()?.needed;
+    let needed = Binary::open(&home.join("libonnxruntime_providers_cuda.so"))?.dynamic(&loader.search)?.needed;
     let version_of =
         |stem| needed.iter().find_map(|name| name.strip_prefix(stem)).map(|it| it.trim_end_matches(".0").to_owned());
     package.cuda = package.cuda.take().or(version_of("libcudart.so."));

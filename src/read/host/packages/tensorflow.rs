@@ -46,7 +46,7 @@ pub fn read(package: &mut Package, facts: &Facts, loader: &Loader) -> Option<()>
         ["2", "1"].iter().find_map(|it| Binary::open(&home.join(format!("libtensorflow_framework.so.{it}"))));
     package.architectures = architectures(&info, home, framework.as_ref());
 
-    let dynamic = framework.and_then(|framework| framework.dynamic()).unwrap_or_default();
+    let dynamic = framework.and_then(|framework| framework.dynamic(&loader.search)).unwrap_or_default();
     // Without a RUNPATH of its own, it inherits conda's interpreter's.
     let is_conda = facts.python.environment.as_str() == Some("conda") && dynamic.runpath.is_empty() && cfg!(unix);
     let conda = facts.python.prefix.as_str().filter(|_| is_conda).map(|prefix| Path::new(prefix).join("lib"));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::model::facts::Installer;
 use crate::read::host::minor_version;
 use crate::system::search::{self, file_name};
-use crate::system::small_text;
+use crate::system::{Caller, small_text};
 
 /// Where a venv, conda or a plain installation keeps its interpreter.
 const INTERPRETERS: &[&str] =
@@ -55,7 +55,7 @@ pub fn kind(prefix: &Path, is_venv: bool) -> &'static str {
     }
 }
 
-pub fn installer(prefix: &Path, venv: Option<&Venv>, sites: &[String]) -> Installer {
+pub fn installer(prefix: &Path, venv: Option<&Venv>, sites: &[String], caller: &Caller) -> Installer {
     let has_pip = || {
         ["bin/pip", "Scripts/pip.exe"].iter().any(|it| prefix.join(it).exists())
             || sites.iter().any(|site| Path::new(site).join("pip").is_dir())
@@ -66,7 +66,7 @@ pub fn installer(prefix: &Path, venv: Option<&Venv>, sites: &[String]) -> Instal
         Some(venv) if venv.get("uv").is_some() => Installer::Uv,
         Some(_) if is_poetrys() => Installer::Poetry,
         None if prefix.join("conda-meta").is_dir() => Installer::Conda,
-        _ if !has_pip() && search::program("uv").is_some() => Installer::Uv,
+        _ if !has_pip() && caller.program("uv").is_some() => Installer::Uv,
         _ => Installer::Pip,
     }
 }

@@ -16,39 +16,43 @@ use crate::model::facts::{Os, Python};
 use crate::model::kinds::host::{EnvironmentBypassed, InterpreterBroken, VenvOutdated};
 use crate::model::words::InterpreterProblem;
 use crate::model::{Evidence, Fact, Observation};
-use crate::system::{search, text};
+use crate::system::{Caller, search, text};
 use choose::Choice;
 use layout::Venv;
 use query::{Reply, Silence};
 use sys_path::SysPath;
 
 /// Fails only if `asked_for` is not there. An interpreter that does not run is an observation.
-pub fn probe(asked_for: Option<&Path>, timeout: Duration) -> anyhow::Result<(Python, Vec<Observation>)> {
+pub fn probe(
+    asked_for: Option<&Path>,
+    timeout: Duration,
+    caller: &Caller,
+) -> anyhow::Result<(Python, Vec<Observation>)> {
     let mut first = None;
-    for choice in choose::choose(asked_for)? {
+    for choice in choose::choose(asked_for, caller)? {
         let answer = match choice.why {
-            Python::UNCHOSEN => unchosen::describe(&choice.path, timeout),
-            _ => Some(query::ask(&choice.path, timeout)),
+            Python::UNCHOSEN => unchosen::describe(&choice.path, timeout, caller),
+            _ => Some(query::ask(&choice.path, timeout, caller)),
         };
         let Some(answer) = answer else { continue };
         match answer {
-            Ok(reply) if reply.one("implementation").is_some() => return Ok(examine(&choice, &reply)),
+            Ok(reply) if reply.one("implementation").is_some() => return Ok(examine(&choice, &reply, caller)),
             // `python` may be Python 2 or the Store's placeholder, beside a `python3` or `py` that is real.
             Ok(python_2) => drop(first.get_or_insert((basics(&choice, &python_2), Vec::new()))),
-            Err(silence) if is_store_alias(&choice.path) => drop(first.get_or_insert(broken(&choice, silence))),
-            Err(silence) => return Ok(broken(&choice, silence)),
+            Err(silence) if is_store_alias(&choice.path) => drop(first.get_or_insert(broken(&choice, silence, caller))),
+            Err(silence) => return Ok(broken(&choice, silence, caller)),
         }
     }
     Ok(first.unwrap_or((Python { executable: Fact::Absent, version: Fact::Absent, ..Python::default() }, Vec::new())))
 }
 
 /// The Python behind a command: the program itself, or the one that runs a script such as torchrun.
-pub fn behind(program: &Path) -> Option<PathBuf> {
+pub fn behind(program: &Path, caller: &Caller) -> Option<PathBuf> {
     let name = search::file_name(program);
     let program = if program.components().count() > 1 {
-        program.to_owned()
+        caller.path(program)
     } else {
-        choose::typed(name.trim_end_matches(".exe"))?
+        choose::typed(name.trim_end_matches(".exe"), caller)?
     };
     let is_python = name
         .strip_prefix("python")
@@ -96,31 +100,31 @@ fn basics(choice: &Choice, reply: &Reply) -> Python {
     }
 }
 
-fn examine(choice: &Choice, reply: &Reply) -> (Python, Vec<Observation>) {
+fn examine(choice: &Choice, reply: &Reply, caller: &Caller) -> (Python, Vec<Observation>) {
     let origin = reply.origin();
     let told = |key| Fact::known_or_absent(reply.one(key).map(str::to_owned), origin);
     let executable = reply.one("executable").map_or(choice.path.as_path(), Path::new);
     let prefix = Path::new(reply.one("prefix").unwrap_or_default());
     let venv = Venv::of(executable);
-    let path = SysPath::build(&search::folders("PYTHONPATH"), &reply.all("path"), &reply.all("site"));
+    let path = SysPath::build(&reply.all("path"), &reply.all("site"), caller);
     let is_managed =
         venv.is_none() && reply.one("stdlib").is_some_and(|it| Path::new(it).join("EXTERNALLY-MANAGED").exists());
-    let on_path = choose::on_path();
+    let on_path = choose::on_path(caller);
     let is_chosen =
         |program: &Path| program == choice.path || layout::identity(program) == layout::identity(executable);
     let command = on_path.iter().find(|(_, program)| is_chosen(program)).map(|(name, _)| *name);
 
     let mut observations = Vec::from_iter(venv.as_ref().and_then(|venv| outdated(venv, reply)));
     match command {
-        Some(_) => observations.extend(pip::observe(executable)),
+        Some(_) => observations.extend(pip::observe(executable, caller)),
         // Tools set the variable alone to choose an environment, with no word on what `python` should run.
-        None if [choose::BY_VENV, choose::BY_CONDA].contains(&choice.why) && is_on_path(executable) => {
+        None if [choose::BY_VENV, choose::BY_CONDA].contains(&choice.why) && is_on_path(executable, caller) => {
             observations.extend(on_path.first().map(|(_, python)| bypassed(prefix, python, true)));
         }
         None => {}
     }
     if choice.why == choose::BY_PATH {
-        observations.extend(choose::active_conda().map(|conda| bypassed(&conda, executable, false)));
+        observations.extend(choose::active_conda(caller).map(|conda| bypassed(&conda, executable, false)));
     }
     let python = Python {
         command: Fact::known(command.map_or(executable.display().to_string(), str::to_owned), "PATH"),
@@ -133,7 +137,7 @@ fn examine(choice: &Choice, reply: &Reply) -> (Python, Vec<Observation>) {
         stdlib: told("stdlib"),
         externally_managed: Fact::known(is_managed, "its files"),
         environment: Fact::known(layout::kind(prefix, venv.is_some()), "its files"),
-        installer: Fact::known(layout::installer(prefix, venv.as_ref(), &path.site_packages), "its files"),
+        installer: Fact::known(layout::installer(prefix, venv.as_ref(), &path.site_packages, caller), "its files"),
         path: match reply.one("stdlib") {
             Some(_) => Fact::known(path.entries, format!("{origin}, PYTHONPATH and .pth files")),
             None => Fact::unknown("its standard library was not found"),
@@ -148,8 +152,8 @@ fn examine(choice: &Choice, reply: &Reply) -> (Python, Vec<Observation>) {
     (python, observations)
 }
 
-fn is_on_path(program: &Path) -> bool {
-    search::folders("PATH").iter().any(|folder| program.parent() == Some(folder))
+fn is_on_path(program: &Path, caller: &Caller) -> bool {
+    caller.folders("PATH").iter().any(|folder| program.parent() == Some(folder))
 }
 
 fn arch(reply: &Reply) -> &str {
@@ -186,7 +190,7 @@ fn is_store_alias(program: &Path) -> bool {
     program.parent().is_some_and(|folder| search::file_name(folder).eq_ignore_ascii_case("WindowsApps"))
 }
 
-fn broken(choice: &Choice, silence: Silence) -> (Python, Vec<Observation>) {
+fn broken(choice: &Choice, silence: Silence, caller: &Caller) -> (Python, Vec<Observation>) {
     let venv = Venv::of(&choice.path);
     let home = venv.as_ref().and_then(|venv| venv.get("home"));
     let has_python = |home: &str| !search::entries(home, |name| name.starts_with("python")).is_empty();
@@ -221,7 +225,7 @@ fn broken(choice: &Choice, silence: Silence) -> (Python, Vec<Observation>) {
     } else if let Some(venv) = &venv {
         python.prefix = Fact::known(venv.prefix.display().to_string(), "pyvenv.cfg");
         python.environment = Fact::known("venv", "pyvenv.cfg");
-        python.installer = Fact::known(layout::installer(&venv.prefix, Some(venv), &[]), "its files");
+        python.installer = Fact::known(layout::installer(&venv.prefix, Some(venv), &[], caller), "its files");
     }
     let seen = InterpreterBroken {
         problem,

@@ -7,14 +7,14 @@ use memchr::memmem;
 use super::{choose, layout};
 use crate::model::kinds::host::ForeignPip;
 use crate::model::{Evidence, Observation};
-use crate::system::text;
+use crate::system::{Caller, text};
 
 /// Far above any script or Windows launcher that an installer writes.
 pub const LARGEST_LAUNCHER: u64 = 4 << 20;
 
-pub fn observe(interpreter: &Path) -> Option<Observation> {
-    let pip = choose::typed("pip")?;
-    let pip_python = launched_with(&text::read_bytes(&pip, LARGEST_LAUNCHER).ok()?)?;
+pub fn observe(interpreter: &Path, caller: &Caller) -> Option<Observation> {
+    let pip = choose::typed("pip", caller)?;
+    let pip_python = caller.path(launched_with(&text::read_bytes(&pip, LARGEST_LAUNCHER).ok()?)?);
     if layout::identity(&pip_python) == layout::identity(interpreter) || are_siblings(&pip_python, interpreter) {
         return None;
     }

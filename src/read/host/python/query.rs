@@ -1,10 +1,10 @@
 //! Asks an interpreter about itself, without running anything that is installed for it.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
 use super::pyenv;
+use crate::system::Caller;
 use crate::system::child::{self, Failure};
 
 /// The records that `query.py` printed.
@@ -18,15 +18,15 @@ pub enum Silence {
 /// These would make the interpreter import the user's files, or wait, before our first line.
 const WITHHELD: [&str; 5] = ["PYTHONPATH", "PYTHONWARNINGS", "PYTHONINSPECT", "PYTHON_PRESITE", "PYTHONIOENCODING"];
 
-pub fn ask(interpreter: &Path, timeout: Duration) -> Result<Reply, Silence> {
-    ask_about(Path::new(""), interpreter, timeout)
+pub fn ask(interpreter: &Path, timeout: Duration, caller: &Caller) -> Result<Reply, Silence> {
+    ask_about(Path::new(""), interpreter, timeout, caller)
 }
 
 /// Has `interpreter` answer as it would if it were started as `venv_python`, unless that is empty.
-pub fn ask_about(venv_python: &Path, interpreter: &Path, timeout: Duration) -> Result<Reply, Silence> {
-    let mut command = Command::new(interpreter);
+pub fn ask_about(venv_python: &Path, interpreter: &Path, timeout: Duration, caller: &Caller) -> Result<Reply, Silence> {
+    let mut command = caller.command(interpreter);
     command.args(["-S", "-B", "-c", include_str!("query.py")]).arg(venv_python).env("PYTHONSAFEPATH", "1");
-    if let Some(folder) = interpreter.parent().filter(|_| pyenv::would_run_a_projects_program(interpreter)) {
+    if let Some(folder) = interpreter.parent().filter(|_| pyenv::would_run_a_projects_program(interpreter, caller)) {
         command.current_dir(folder);
     }
     // Version managers would otherwise download the Python that they lack.

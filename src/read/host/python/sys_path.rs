@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::system::{search, small_text};
+use crate::system::{Caller, search, small_text};
 
 #[derive(Default)]
 pub struct SysPath {
@@ -11,13 +11,13 @@ pub struct SysPath {
 }
 
 impl SysPath {
-    pub fn build(pythonpath: &[PathBuf], standard: &[String], sites: &[String]) -> Self {
+    pub fn build(standard: &[String], sites: &[String], caller: &Caller) -> Self {
         let mut path = Self::default();
-        for entry in pythonpath.iter().map(PathBuf::as_path).chain(standard.iter().map(Path::new)) {
-            path.add(entry);
+        for entry in caller.folders("PYTHONPATH").into_iter().chain(standard.iter().map(|entry| caller.path(entry))) {
+            path.add(&entry);
         }
         for site in sites {
-            path.add_site(Path::new(site));
+            path.add_site(site, caller);
         }
         path
     }
@@ -29,7 +29,8 @@ impl SysPath {
         }
     }
 
-    fn add_site(&mut self, site: &Path) {
+    fn add_site(&mut self, site: &str, caller: &Caller) {
+        let site = &caller.path(site);
         if !site.is_dir() || self.site_packages.contains(&tidy(site)) {
             return;
         }
@@ -42,7 +43,7 @@ impl SysPath {
         for text in files.iter().filter_map(small_text::read) {
             for line in text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !line.starts_with('#')) {
                 if line.starts_with("import ") || line.starts_with("import\t") {
-                    added_sites(line).for_each(|other| self.add_site(Path::new(&other)));
+                    added_sites(line).for_each(|other| self.add_site(&other, caller));
                 } else if site.join(line).exists() {
                     self.add(&site.join(line));
                 }
@@ -62,7 +63,7 @@ fn added_sites(code: &str) -> impl Iterator<Item = String> {
 /// As `os.path.abspath`.
 fn tidy(path: &Path) -> String {
     let mut tidied = PathBuf::new();
-    for part in std::path::absolute(path).unwrap_or(path.to_owned()).components() {
+    for part in path.components() {
         match part {
             Component::ParentDir => drop(tidied.pop()),
             part => tidied.push(part),

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::layout::Venv;
 use super::query::{self, Reply, Silence};
 use crate::read::host::minor_version;
+use crate::system::Caller;
 use crate::system::search::{self, file_name};
 
 /// The parts of the standard library that have no source. Any that has no file either is built in.
@@ -20,32 +21,34 @@ const COMPILED_MODULES: &str = "array atexit audioop binascii builtins cmath err
     _sysconfig _thread _tkinter _tokenize _tracemalloc _types _typing _uuid _warnings _weakref _winapi _wmi _zstd";
 
 /// What `interpreter` would answer. None if its folder is no Python environment.
-pub fn describe(interpreter: &Path, timeout: Duration) -> Option<Result<Reply, Silence>> {
+pub fn describe(interpreter: &Path, timeout: Duration, caller: &Caller) -> Option<Result<Reply, Silence>> {
     let venv = Venv::of(interpreter);
-    let base = base_of(interpreter, venv.as_ref());
+    let base = base_of(interpreter, venv.as_ref(), caller);
     match base {
         None if venv.is_some() => Some(Err(Silence::Fails("has no Python behind it".into()))),
-        Some(base) if venv.is_some() && is_the_users(&base) => Some(query::ask_about(interpreter, &base, timeout)),
+        Some(base) if venv.is_some() && is_the_users(&base, caller) => {
+            Some(query::ask_about(interpreter, &base, timeout, caller))
+        }
         base => from_files(interpreter, &base?, venv.as_ref()).map(Ok),
     }
 }
 
 /// The real file that starting `interpreter` leads to.
-fn base_of(interpreter: &Path, venv: Option<&Venv>) -> Option<PathBuf> {
+fn base_of(interpreter: &Path, venv: Option<&Venv>, caller: &Caller) -> Option<PathBuf> {
     let real = interpreter.canonicalize().ok()?;
     let is_copy = interpreter.parent()?.canonicalize().is_ok_and(|folder| real.starts_with(folder));
     let Some(venv) = venv.filter(|_| is_copy) else { return Some(real) };
-    let home = Path::new(venv.get("home")?);
+    let home = &caller.path(venv.get("home")?);
     let names = [format!("python{}", venv.made_with().unwrap_or_default()), "python3".into(), "python".into()];
     names.iter().find_map(|name| search::program_in(home, name))?.canonicalize().ok()
 }
 
 /// Whether it is a Python that the user's `PATH` offers, or that their pyenv or uv installed.
-fn is_the_users(base: &Path) -> bool {
+fn is_the_users(base: &Path, caller: &Caller) -> bool {
     let name = file_name(base);
     let version = name.trim_end_matches(EXE_SUFFIX).strip_prefix("python");
     let is_python = version.is_some_and(|it| it.chars().all(|c| c.is_ascii_digit() || ".tm".contains(c)));
-    let is_on_path = || search::programs(name).any(|program| program.canonicalize().is_ok_and(|real| real == base));
+    let is_on_path = || caller.programs(name).any(|program| program.canonicalize().is_ok_and(|real| real == base));
     let stores = [
         ("PYENV_ROOT", "versions"),
         ("HOME", ".pyenv/versions"),
@@ -54,7 +57,7 @@ fn is_the_users(base: &Path) -> bool {
         ("APPDATA", "uv/python"),
     ];
     let mut stores =
-        stores.iter().filter_map(|(variable, place)| search::path_in(variable)?.join(place).canonicalize().ok());
+        stores.iter().filter_map(|(variable, place)| caller.path_in(variable)?.join(place).canonicalize().ok());
     is_python && (is_on_path() || stores.any(|store| base.starts_with(store)))
 }
 

@@ -1,6 +1,5 @@
 //! Linux, from `/proc`, `/sys` and `/etc`.
 
-use std::env;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -10,9 +9,10 @@ use super::unix;
 pub use super::unix::space;
 use crate::model::Fact;
 use crate::model::facts::System;
+use crate::system::Caller;
 use crate::system::small_text::{self, field};
 
-pub fn probe() -> System {
+pub fn probe(caller: &Caller) -> System {
     let release = ["/etc/os-release", "/usr/lib/os-release"].into_iter().find_map(small_text::read).unwrap_or_default();
     let released = |key| match field(&release, key, '=') {
         Some(value) => Fact::known(value.trim_matches(['"', '\'']), "/etc/os-release"),
@@ -27,9 +27,9 @@ pub fn probe() -> System {
         os_version: released("PRETTY_NAME"),
         os_release: released("VERSION_ID"),
         kernel: kernel.map_or(Fact::unknown("/proc is not mounted"), |kernel| Fact::known(kernel, "/proc")),
-        shell: unix::shell(),
+        shell: unix::shell(caller),
         wsl: Fact::known(is_wsl, "the kernel's name"),
-        container: container(),
+        container: container(caller),
         glibc: glibc(),
         cpu: cpu_name().map_or(Fact::unknown("/proc/cpuinfo names none"), |name| Fact::known(name, "/proc/cpuinfo")),
         ram: match (limit, total) {
@@ -43,7 +43,7 @@ pub fn probe() -> System {
     }
 }
 
-fn container() -> Fact<String> {
+fn container(caller: &Caller) -> Fact<String> {
     let variables = [
         ("KUBERNETES_SERVICE_HOST", "kubernetes"),
         ("APPTAINER_CONTAINER", "apptainer"),
@@ -51,7 +51,7 @@ fn container() -> Fact<String> {
         ("ENROOT_PID", "enroot"),
     ];
     let files = [("/.singularity.d", "singularity"), ("/run/.containerenv", "podman"), ("/.dockerenv", "docker")];
-    let by_variable = variables.into_iter().find(|(name, _)| env::var_os(name).is_some());
+    let by_variable = variables.into_iter().find(|(name, _)| caller.variable(name).is_some());
     if let Some((sign, kind)) = by_variable.or_else(|| files.into_iter().find(|(file, _)| Path::new(file).exists())) {
         return Fact::known(kind, sign);
     }
@@ -69,7 +69,7 @@ fn glibc() -> Fact<String> {
 
 #[cfg(not(target_env = "gnu"))]
 fn glibc() -> Fact<String> {
-    match crate::system::ld_cache::LdCache::load().find("libc.so.6") {
+    match crate::system::ld_cache::LdCache::load().entries().find(|(name, _)| *name == "libc.so.6") {
         Some(_) => Fact::unknown("this build of mldoctor does not use it"),
         None => Fact::Absent,
     }

@@ -10,10 +10,9 @@ mod portable;
 #[cfg(unix)]
 mod unix;
 
-use std::path::Path;
-
 use crate::model::Fact;
 use crate::model::facts::{Os, Shell, System};
+use crate::system::Caller;
 
 pub use native::space;
 
@@ -23,16 +22,16 @@ pub struct Space {
     pub free: u64,
 }
 
-pub fn probe() -> System {
-    let disk = match space(Path::new(".")) {
+pub fn probe(caller: &Caller) -> System {
+    let disk = match space(&caller.path(".")) {
         Ok(space) => Fact::known(space.free, "the working directory"),
         Err(error) => Fact::unknown(format!("the working directory cannot be measured: {error}")),
     };
-    let mut system = native::probe();
+    let mut system = native::probe(caller);
     system.fill_from(System {
         os: Fact::known(Os::HERE, "this machine"),
         arch: Fact::known(std::env::consts::ARCH, "this machine"),
-        hostname: Fact::known_or_absent(host_name(), "this machine"),
+        hostname: Fact::known_or_absent(host_name(caller), "this machine"),
         cpu_features: cpu_features()
             .map_or(Fact::unknown("not known for this processor"), |it| Fact::known(it, "the CPU")),
         cpus: match std::thread::available_parallelism() {
@@ -46,8 +45,8 @@ pub fn probe() -> System {
 }
 
 /// The scheduler's name for the node comes first, as several nodes can share one host name.
-pub fn host_name() -> Option<String> {
-    std::env::var("SLURMD_NODENAME").ok().filter(|name| !name.is_empty()).or_else(|| sysinfo::System::host_name().ok())
+pub fn host_name(caller: &Caller) -> Option<String> {
+    caller.text("SLURMD_NODENAME").filter(|name| !name.is_empty()).or_else(|| sysinfo::System::host_name().ok())
 }
 
 fn shell_named(program: &str) -> Option<Shell> {

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::{Space, shell_named};
 use crate::model::Fact;
 use crate::model::facts::Shell;
-use crate::system::{search, small_text};
+use crate::system::{Caller, search, small_text};
 
 pub fn space(path: &Path) -> io::Result<Space> {
     let path = CString::new(path.as_os_str().as_bytes())?;
@@ -24,12 +24,12 @@ pub fn space(path: &Path) -> io::Result<Space> {
     Ok(Space { total: bytes(stats.f_blocks), free: bytes(stats.f_bavail) })
 }
 
-pub fn shell() -> Fact<Shell> {
+pub fn shell(caller: &Caller) -> Fact<Shell> {
     let parent = small_text::read(format!("/proc/{}/comm", std::os::unix::process::parent_id()));
     if let Some(shell) = parent.and_then(|name| shell_named(name.trim())) {
         return Fact::known(shell, "the parent process");
     }
-    match search::path_in("SHELL").and_then(|path| shell_named(search::file_name(&path))) {
+    match caller.path_in("SHELL").and_then(|path| shell_named(search::file_name(&path))) {
         Some(shell) => Fact::known(shell, "SHELL"),
         None => Fact::known(Shell::Posix, "the default"),
     }

@@ -12,7 +12,7 @@ use crate::read::imports::environment::Environment;
 use crate::read::imports::integrity;
 use crate::read::imports::linker::{Fault, Trouble, Via, Winner, file_name};
 use crate::read::imports::pins::base_pins;
-use crate::system::ld_search;
+use crate::system::ld_search::LdSearch;
 
 impl Case<'_> {
     pub(super) fn native(&self, entry: &Path, fault: &Fault) -> Option<Observation> {
@@ -137,11 +137,13 @@ impl Case<'_> {
                 Some(environment.agree(&provider.name, &[pin.range], None))
             });
             let python = Path::new(environment.facts.python.executable.as_str().unwrap_or_default()).canonicalize();
+            let search = LdSearch::new(environment.caller);
             let leads_here = |entry: &Path| {
-                let entry = ld_search::expand(&entry.to_string_lossy(), python.as_deref().unwrap_or(entry));
-                ld_search::within(&entry, file_name(&path)).chain([entry]).any(|it| is_same_place(&it, &path))
+                let entry = search.expand(&entry.to_string_lossy(), python.as_deref().unwrap_or(entry));
+                let entry = environment.caller.path(entry);
+                search.within(&entry, file_name(&path)).chain([entry]).any(|it| is_same_place(&it, &path))
             };
-            seen.rest = without(environment.variables.get(via.name()), leads_here);
+            seen.rest = without(environment.caller.text(via.name()), leads_here);
             (seen.library, seen.via, seen.by_order) = (Some(library), Some(via), by_order);
             seen.loser = loser.map(|loser| loser.display().to_string());
             // Imports under conditions that could not be followed may change the order.

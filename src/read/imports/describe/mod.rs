@@ -187,9 +187,8 @@ pub fn shown(environment: &Environment, path: &Path) -> String {
 }
 
 /// A list of paths without those that `is_dropped` picks.
-fn without(list: Option<&String>, is_dropped: impl Fn(&Path) -> bool) -> String {
-    let kept =
-        list.into_iter().flat_map(std::env::split_paths).filter(|it| !it.as_os_str().is_empty() && !is_dropped(it));
+fn without(list: Option<String>, is_dropped: impl Fn(&Path) -> bool) -> String {
+    let kept = list.iter().flat_map(std::env::split_paths).filter(|it| !it.as_os_str().is_empty() && !is_dropped(it));
     std::env::join_paths(kept).unwrap_or_default().to_string_lossy().into_owned()
 }
 

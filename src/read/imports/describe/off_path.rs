@@ -22,7 +22,7 @@ impl Case<'_> {
         });
         // From a folder of the project, `python -m` is as usual a way to start it. An editor may start a notebook there.
         let is_usual = folder.starts_with(&self.program.root) && inside.is_some() || script.source.is_notebook;
-        let others = without(self.environment().variables.get("PYTHONPATH"), |_| false);
+        let others = without(self.environment().caller.text("PYTHONPATH"), |_| false);
         let entries = [folder.into()].into_iter().chain(std::env::split_paths(&others).filter(|_| !others.is_empty()));
         let seen = OffPathModule {
             module: name.to_owned(),

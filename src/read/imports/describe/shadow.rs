@@ -138,7 +138,8 @@ impl Case<'_> {
     }
 
     fn pythonpath_without(&self, entry: &Path) -> String {
-        without(self.environment().variables.get("PYTHONPATH"), |other| is_same_place(other, entry))
+        let caller = self.environment().caller;
+        without(caller.text("PYTHONPATH"), |other| is_same_place(&caller.path(other), entry))
     }
 }
 

@@ -102,7 +102,8 @@ impl<'a> Dyld<'a> {
     fn expand(&self, path: &str, loader: &Path) -> PathBuf {
         let starts = [("@loader_path", loader), ("@executable_path", self.executable.as_path())];
         let relative = starts.iter().find_map(|(start, file)| Some((folder_of(file), path.strip_prefix(start)?)));
-        relative.map_or_else(|| path.into(), |(folder, rest)| folder.join(rest.trim_start_matches('/')))
+        relative
+            .map_or_else(|| self.process.caller.path(path), |(folder, rest)| folder.join(rest.trim_start_matches('/')))
     }
 
     /// dyld tries such a library, and fails only if the system lacks one of its symbols.

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::elf::{self, Elf, Wanted};
 use super::{Fault, Loader, MOST_LIBRARIES, Process, Trouble, Via, Winner, file_name, folder_of, lossy, open, tidy};
 use crate::system::ld_cache::LdCache;
-use crate::system::{ld_search, small_text};
+use crate::system::ld_search::LdSearch;
+use crate::system::small_text;
 
 /// Fewer characters in common, such as `_ZN` alone, do not show that two symbols are of one library.
 const TELLING_PREFIX: usize = 4;
@@ -14,6 +15,7 @@ const TELLING_PREFIX: usize = 4;
 pub struct LdSo<'a> {
     process: Process<'a>,
     machine: &'static str,
+    search: LdSearch<'a>,
     cache: LdCache,
     library_path: Vec<PathBuf>,
     system_folders: Vec<PathBuf>,
@@ -39,13 +41,14 @@ struct Object {
 impl<'a> LdSo<'a> {
     pub fn start(process: Process<'a>) -> Option<Self> {
         let executable = process.executable.canonicalize().ok()?;
-        let variable = |name| process.variables.get(name).map_or("", String::as_str);
+        let search = LdSearch::new(process.caller);
         let mut loader = Self {
             process,
             machine: elf::machine(&open(&executable).ok()?).ok().filter(|machine| !machine.contains(' '))?,
             cache: LdCache::load(),
-            library_path: ld_search::library_path(variable("LD_LIBRARY_PATH"), &executable),
-            system_folders: ld_search::system_folders().to_vec(),
+            library_path: search.library_path(&executable),
+            system_folders: search.system_folders().to_vec(),
+            search,
             objects: Vec::new(),
             initial: 0,
             by_name: HashMap::new(),
@@ -57,8 +60,8 @@ impl<'a> LdSo<'a> {
         loader.system_folders.insert(0, folder_of(&own.canonicalize().ok()?).to_owned());
         loader.open(&own, Via::System, 0).ok()?;
         let for_all = small_text::read("/etc/ld.so.preload").unwrap_or_default();
-        let preloads =
-            [variable("LD_PRELOAD"), &for_all].into_iter().flat_map(|list| list.split([':', ' ', '\t', '\n']));
+        let for_one = process.caller.text("LD_PRELOAD").unwrap_or_default();
+        let preloads = [&for_one, &for_all].into_iter().flat_map(|list| list.split([':', ' ', '\t', '\n']));
         for name in preloads.filter(|name| !name.is_empty()) {
             // ld.so carries on without one that fails.
             if let Ok(index) = loader.provide(name, 0) {
@@ -130,25 +133,28 @@ impl<'a> LdSo<'a> {
     /// Where ld.so looks, in its order.
     fn candidates(&self, name: &str, requester: usize) -> Vec<(PathBuf, Via)> {
         let object = &self.objects[requester];
-        let path = ld_search::expand(name, &object.path);
+        let path = self.search.expand(name, &object.path);
         let name = &path.to_string_lossy();
         if name.contains('/') {
-            return vec![(path.clone(), Via::Path)];
+            return vec![(self.process.caller.path(&path), Via::Path)];
         }
         let mut folders = Vec::new();
         if object.elf.runpath.is_none() {
             let ancestors = std::iter::successors(Some(requester), |&at| (at > 0).then(|| self.objects[at].parent));
             for ancestor in ancestors.map(|at| &self.objects[at]).filter(|it| it.elf.runpath.is_none()) {
-                folders.extend(ancestor.folders(ancestor.elf.rpath.as_deref()).map(|folder| (folder, Via::Rpath)));
+                folders.extend(
+                    ancestor.folders(ancestor.elf.rpath.as_deref(), &self.search).map(|folder| (folder, Via::Rpath)),
+                );
             }
         }
         folders.extend(self.library_path.iter().map(|folder| (folder.clone(), Via::LibraryPath)));
-        folders.extend(object.folders(object.elf.runpath.as_deref()).map(|folder| (folder, Via::Runpath)));
-        let within = |folder: &Path, via| ld_search::within(folder, name).map(move |path| (path, via));
+        folders
+            .extend(object.folders(object.elf.runpath.as_deref(), &self.search).map(|folder| (folder, Via::Runpath)));
+        let within = |folder: &Path, via| self.search.within(folder, name).map(move |path| (path, via));
         let is_allowed = |(path, _): &(PathBuf, Via)| {
             !object.elf.shuns_system_folders() || !self.system_folders.iter().any(|folder| path.starts_with(folder))
         };
-        let cached = self.cache.find(name).map(|path| (path.to_owned(), Via::Cache));
+        let cached = self.cache.find(name, &self.search).map(|path| (path.to_owned(), Via::Cache));
         let last = cached.into_iter().chain(self.system_folders.iter().flat_map(|it| within(it, Via::System)));
         let preloaded = self.preloaded.get(name.as_ref()).map(|path| (path.clone(), Via::Package));
         let chosen = folders.iter().flat_map(|(folder, via)| within(folder, *via));
@@ -259,8 +265,8 @@ impl Loader for LdSo<'_> {
 }
 
 impl Object {
-    fn folders(&self, list: Option<&str>) -> impl Iterator<Item = PathBuf> {
-        ld_search::run_path(list.unwrap_or_default(), &self.path).into_iter()
+    fn folders(&self, list: Option<&str>, search: &LdSearch) -> impl Iterator<Item = PathBuf> + use<> {
+        search.run_path(list.unwrap_or_default(), &self.path).into_iter()
     }
 }
 

@@ -12,7 +12,6 @@ mod pe;
 mod tests;
 mod windows;
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 
@@ -20,6 +19,7 @@ use object::ReadCache;
 
 use crate::model::facts::Os;
 pub use crate::model::words::LibraryVia as Via;
+use crate::system::Caller;
 use crate::system::large_file::LargeFile;
 pub use crate::system::search::file_name;
 
@@ -49,15 +49,15 @@ pub struct Process<'a> {
     pub prefix: &'a Path,
     pub base_prefix: &'a Path,
     pub os_version: Option<&'a str>,
-    pub variables: &'a BTreeMap<String, String>,
+    pub caller: &'a Caller,
     /// The installed files of this name. A package may load one by its path, where no search would find it.
     pub shipped: &'a dyn Fn(&str) -> Vec<PathBuf>,
 }
 
 impl Process<'_> {
     fn folders_in(&self, variable: &str, separators: &[char]) -> Vec<PathBuf> {
-        let value = self.variables.get(variable).filter(|value| !value.is_empty());
-        value.into_iter().flat_map(|value| value.split(separators)).map(PathBuf::from).collect()
+        let value = self.caller.text(variable).filter(|value| !value.is_empty());
+        value.iter().flat_map(|value| value.split(separators)).map(|folder| self.caller.path(folder)).collect()
     }
 }
 

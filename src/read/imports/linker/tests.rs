@@ -23,12 +23,14 @@ fn troubles(os: Os, os_version: &str, files: &[(&str, Vec<u8>)]) -> Vec<Trouble>
     let shipped = |name: &str| {
         files.iter().filter(|it| it.0.starts_with("site") && it.0.ends_with(name)).map(|it| root.join(it.0)).collect()
     };
+    let mut caller = Caller::at(root);
+    caller.variables.insert("SystemRoot".into(), root.join("Windows").into());
     let process = Process {
         executable: &root.join("python"),
         prefix: root,
         base_prefix: root,
         os_version: Some(os_version),
-        variables: &[("SYSTEMROOT".to_owned(), root.join("Windows").display().to_string())].into(),
+        caller: &caller,
         shipped: &shipped,
     };
     let mut loader = loader(os, process).unwrap();
@@ -164,12 +166,14 @@ fn every_module_of_real_wheels_loads() {
     let (os, suffix) = if ending(".pyd").count() > 0 { (Os::Windows, ".pyd") } else { (Os::Macos, ".so") };
     fs::create_dir_all(root.join("System32")).unwrap();
     fs::write(root.join("python"), if os == Os::Windows { dll(&[], "main", 44) } else { dylib(ARM64, &[]) }).unwrap();
+    let mut caller = Caller::at(&root);
+    caller.variables.insert("SystemRoot".into(), root.as_os_str().into());
     let process = Process {
         executable: &root.join("python"),
         prefix: &root,
         base_prefix: &root,
         os_version: Some("13.0"),
-        variables: &[("SystemRoot".to_owned(), root.display().to_string())].into(),
+        caller: &caller,
         shipped: &|name| files.iter().filter(|file| file_name(file) == name).cloned().collect(),
     };
     let mut loader = loader(os, process).unwrap();

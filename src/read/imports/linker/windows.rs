@@ -28,13 +28,13 @@ pub struct Windows<'a> {
 
 impl<'a> Windows<'a> {
     pub fn start(process: Process<'a>) -> Self {
-        let root = process.variables.iter().find(|(name, _)| name.eq_ignore_ascii_case("SystemRoot"));
+        let root = process.caller.path_in("SystemRoot");
         Self {
             process,
             machine: open_for_parsing(process.executable)
                 .ok()
                 .and_then(|bytes| Some(Pe::parse(&bytes).ok()?.machine())),
-            system: root.map(|(_, root)| Path::new(root).join("System32")).filter(|folder| folder.is_dir()),
+            system: root.map(|root| root.join("System32")).filter(|folder| folder.is_dir()),
             loaded: HashMap::new(),
             risks: Vec::new(),
         }
@@ -102,17 +102,19 @@ impl<'a> Windows<'a> {
     }
 
     fn candidates(&self, wanted: &Dependency, root: &Path, is_runtime: bool) -> impl Iterator<Item = (PathBuf, Via)> {
-        let Process { prefix, base_prefix, variables, .. } = self.process;
+        let Process { prefix, base_prefix, caller, .. } = self.process;
         let near = [folder_of(root), base_prefix, prefix].map(|folder| (folder.to_owned(), Via::Beside));
         let added =
             [self.conda_folder(), base_prefix.join("Library").join("bin"), prefix.join("bin"), prefix.join("Scripts")];
         let system = self.system.clone().map(|folder| (folder, Via::System));
-        let searched = variables.iter().flat_map(|(name, value)| match name.to_ascii_uppercase().as_str() {
-            "PATH" => value.split(';').map(PathBuf::from).collect(),
-            name if name.starts_with("CUDA_PATH") => {
-                vec![Path::new(value).join("bin"), Path::new(value).join("bin/x64")]
+        let searched = caller.variables.iter().flat_map(|(name, value)| {
+            match name.to_string_lossy().to_ascii_uppercase().as_str() {
+                "PATH" => value.to_string_lossy().split(';').map(|folder| caller.path(folder)).collect(),
+                name if name.starts_with("CUDA_PATH") => {
+                    ["bin", "bin/x64"].map(|it| caller.path(value).join(it)).into()
+                }
+                _ => Vec::new(),
             }
-            _ => Vec::new(),
         });
         let in_folder = |(folder, via): (PathBuf, Via)| {
             let spellings = [wanted.name.clone(), wanted.name.to_ascii_lowercase()];

@@ -40,6 +40,7 @@ pub struct Start {
     pub folders: Vec<PathBuf>,
     /// One that the user is not in, but that the code may have been written for.
     pub other_folder: Option<PathBuf>,
+    pub home: Option<PathBuf>,
 }
 
 /// A quick test that rules out most code.
@@ -54,7 +55,8 @@ pub fn edits_in(source: &Source, file: &Path, start: &Start, first_entry: Option
     let from = |folder: &PathBuf| {
         let own = (!source.is_notebook).then(|| ("__file__", Value::Text(file.to_string_lossy().into_owned())));
         let (working_folder, first_entry) = (folder.clone(), first_entry.map(Path::to_owned));
-        let scope = Scope { names: HashMap::from_iter(own), working_folder, script: &start.script, first_entry };
+        let (script, home) = (&start.script, start.home.as_deref());
+        let scope = Scope { names: HashMap::from_iter(own), working_folder, home, script, first_entry };
         Run::module(source, scope, file == start.script)
     };
     let as_guess = |edit: Edit| match edit.change {

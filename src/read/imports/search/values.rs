@@ -46,6 +46,7 @@ impl Value {
 pub struct Scope<'a> {
     pub names: HashMap<&'a str, Value>,
     pub working_folder: PathBuf,
+    pub home: Option<&'a Path>,
     /// The file that Python was started with, and the first entry of its path.
     pub script: &'a Path,
     pub first_entry: Option<PathBuf>,
@@ -122,7 +123,7 @@ impl Scope<'_> {
         let arguments: Vec<String> = arguments.collect::<Option<_>>()?;
         Some(match (function.as_str(), &arguments[..]) {
             ("os.getcwd" | "Path.cwd", []) => Value::path(&self.working_folder),
-            ("Path.home", []) => Value::path(std::env::home_dir()?),
+            ("Path.home", []) => Value::path(self.home?),
             ("str" | "os.fspath" | "Path.as_posix" | "Path.__str__", [path]) => Value::Text(path.clone()),
             ("os.path.join" | "Path" | "PurePath" | "Path.joinpath", parts) => Value::path(PathBuf::from_iter(parts)),
             ("os.path.abspath" | "os.path.normpath" | "Path.absolute", [path]) => Value::path(self.absolute(path)),
@@ -130,7 +131,7 @@ impl Scope<'_> {
             ("os.path.relpath", [path]) => Value::path(self.absolute(path)),
             ("os.path.realpath" | "Path.resolve", [path]) => Value::path(self.resolved(path)),
             ("os.path.expanduser" | "Path.expanduser", [path]) => match path.strip_prefix("~/") {
-                Some(rest) => Value::path(std::env::home_dir()?.join(rest)),
+                Some(rest) => Value::path(self.home?.join(rest)),
                 None => Value::Text(path.clone()),
             },
             ("os.path.dirname", [path]) => Value::Text(dirname(path).to_owned()),

@@ -10,15 +10,15 @@ use nvml_wrapper::{Device, Nvml};
 
 use super::{Answer, Driver, Problem, Trouble};
 use crate::model::facts::{Gpu, GpuProcess};
-use crate::system::search;
+use crate::system::Caller;
 
 const GPU_NOT_FOUND: u32 = 28;
 /// More than any machine has; a bound for a library that answers nonsense.
 const MOST_DEVICES: u32 = 256;
 
-pub fn examine() -> Answer {
+pub fn examine(caller: &Caller) -> Answer {
     // Shutting down is one more call that can hang, and the process is about to end.
-    let nvml = ManuallyDrop::new(open()?);
+    let nvml = ManuallyDrop::new(open(caller)?);
     let mut driver = Driver { version: nvml.sys_driver_version().ok(), cuda: cuda_version(&nvml), ..Driver::default() };
     for index in 0..nvml.device_count().map_err(trouble)?.min(MOST_DEVICES) {
         match nvml.device_by_index(index).and_then(|device| Ok((describe(&device, index)?, device))) {
@@ -34,9 +34,9 @@ pub fn examine() -> Answer {
 }
 
 /// The first library that exists decides, unless a later one works.
-fn open() -> Result<Nvml, Trouble> {
+fn open(caller: &Caller) -> Result<Nvml, Trouble> {
     let mut first = None;
-    for library in libraries() {
+    for library in libraries(caller) {
         match Nvml::builder().lib_path(library.as_os_str()).init().map_err(trouble) {
             Ok(nvml) => return Ok(nvml),
             Err(trouble) if trouble.problem == Problem::NoLibrary => {}
@@ -46,13 +46,13 @@ fn open() -> Result<Nvml, Trouble> {
     Err(first.unwrap_or(Trouble { problem: Problem::NoLibrary, message: "NVML is not installed".to_owned() }))
 }
 
-fn libraries() -> Vec<PathBuf> {
+fn libraries(caller: &Caller) -> Vec<PathBuf> {
     const ON_LINUX: &str = "libnvidia-ml.so.1";
     if cfg!(windows) {
         // A bare name would also be looked for in the working directory.
         let usual = [("SystemRoot", "System32"), ("ProgramFiles", r"NVIDIA Corporation\NVSMI")];
-        let usual = usual.into_iter().filter_map(|(variable, folder)| Some(search::path_in(variable)?.join(folder)));
-        return usual.chain(search::folders("PATH")).map(|it| it.join("nvml.dll")).filter(|it| it.is_file()).collect();
+        let usual = usual.into_iter().filter_map(|(variable, folder)| Some(caller.path_in(variable)?.join(folder)));
+        return usual.chain(caller.folders("PATH")).map(|it| it.join("nvml.dll")).filter(|it| it.is_file()).collect();
     }
     let off_the_path =
         ["/usr/lib/wsl/lib", "/run/opengl-driver/lib"].map(|folder| PathBuf::from(folder).join(ON_LINUX));

@@ -2,14 +2,13 @@
 
 mod calls;
 
-use std::io::Write;
-use std::process::Command;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::facts::Gpu;
 pub use crate::model::words::NvmlProblem as Problem;
+use crate::system::Caller;
 use crate::system::child::{self, Failure};
 
 /// The only argument of the child.
@@ -36,14 +35,14 @@ pub struct Trouble {
     pub message: String,
 }
 
-pub fn ask(timeout: Duration) -> Answer {
+pub fn ask(timeout: Duration, caller: &Caller) -> Answer {
     let trouble = |problem, message| Err(Trouble { problem, message });
     if cfg!(target_os = "macos") {
         return trouble(Problem::NoLibrary, String::new());
     }
     // After a week under `run`, an upgrade may have replaced the file that we were started from.
-    let us = std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or("/proc/self/exe".into());
-    let outcome = child::run(Command::new(us).arg(ARGUMENT), timeout);
+    let us = || std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or("/proc/self/exe".into());
+    let outcome = child::run(caller.command(caller.mldoctor.clone().unwrap_or_else(us)).arg(ARGUMENT), timeout);
     match outcome {
         Ok(output) => parse(&output.stdout).unwrap_or_else(|| {
             trouble(Problem::Crash, format!("the process that called NVML {}", child::describe(output.status)))
@@ -55,10 +54,10 @@ pub fn ask(timeout: Duration) -> Answer {
     }
 }
 
-/// The child's work.
-pub fn answer() {
-    let reply = serde_json::to_string(&calls::examine()).unwrap_or_default();
-    let _ = std::io::stdout().write_all(format!("{MARK}{reply}\n").as_bytes());
+/// The child's work, and what it is to print.
+pub fn answer(caller: &Caller) -> String {
+    let reply = serde_json::to_string(&calls::examine(caller)).unwrap_or_default();
+    format!("{MARK}{reply}\n")
 }
 
 fn parse(printed: &[u8]) -> Option<Answer> {
