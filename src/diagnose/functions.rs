@@ -4,12 +4,13 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use minijinja::{Environment, Error, Value};
-use pep440_rs::{Version, VersionSpecifiers};
 use regex::Regex;
 
 use super::commands;
 use super::missing::mistake;
 use crate::model::{Facts, size};
+use crate::python::range::Range;
+use crate::python::version::Version;
 use crate::rules::{Row, Tables};
 
 pub fn environment(facts: &Arc<Facts>, tables: Tables) -> Environment<'static> {
@@ -30,6 +31,7 @@ pub fn environment(facts: &Arc<Facts>, tables: Tables) -> Environment<'static> {
         None if known.lists_all_packages() => Value::from(()),
         None => Value::UNDEFINED,
     });
+    commands::register(&mut environment, facts, &tables);
     let lookup_all = move |table: &str, key: Value| {
         let table = tables.get(table).ok_or_else(|| mistake(format!("there is no table `{table}`")))?;
         Ok::<Vec<_>, Error>(table.find(&key.to_string()).into_iter().map(row).collect())
@@ -38,7 +40,6 @@ pub fn environment(facts: &Arc<Facts>, tables: Tables) -> Environment<'static> {
     environment.add_function("lookup", move |table: &str, key: Value| {
         lookup_all(table, key).map(|rows| rows.into_iter().next())
     });
-    commands::register(&mut environment, facts);
     environment
 }
 
@@ -52,7 +53,7 @@ fn row(row: Row) -> Value {
 
 /// Undefined, and so neither true nor false, for a version that is unknown or makes no sense.
 fn satisfies(version: Value, range: &str) -> Result<Value, Error> {
-    let range = VersionSpecifiers::from_str(range).map_err(|_| mistake(format!("`{range}` is no version range")))?;
+    let range = Range::from_str(range).map_err(|error| mistake(error.to_string()))?;
     if version.is_none() {
         return Ok(false.into());
     }

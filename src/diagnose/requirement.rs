@@ -6,10 +6,11 @@ mod parse;
 use std::cmp::Ordering;
 use std::str::FromStr;
 
-use pep440_rs::{Version, VersionSpecifiers};
-
 use crate::model::kinds::host::Unmet;
 use crate::model::{Evidence, Facts, Observation};
+use crate::python::range::Range;
+use crate::python::version::Version;
+use crate::system::table::Tables;
 use measure::{Key, Measure, Sample};
 
 #[derive(Clone, Debug)]
@@ -21,7 +22,7 @@ pub struct Requirement {
 #[derive(Clone, Debug)]
 enum Need {
     Machine(&'static Key, Vec<Bound>),
-    Package(String, VersionSpecifiers),
+    Package(String, Range),
 }
 
 #[derive(Clone, Debug)]
@@ -38,15 +39,18 @@ enum Shortfall {
 }
 
 /// An observation for each requirement that is not met, or cannot be checked.
-pub fn observe(requirements: &[Requirement], facts: &Facts) -> Vec<Observation> {
+pub fn observe(requirements: &[Requirement], facts: &Facts, tables: &Tables) -> Vec<Observation> {
     let is_first = |at: usize| requirements[..at].iter().all(|earlier| earlier.text != requirements[at].text);
-    (0..requirements.len()).filter(|at| is_first(*at)).filter_map(|at| requirements[at].observe(facts)).collect()
+    (0..requirements.len())
+        .filter(|at| is_first(*at))
+        .filter_map(|at| requirements[at].observe(facts, tables))
+        .collect()
 }
 
 impl Requirement {
-    fn observe(&self, facts: &Facts) -> Option<Observation> {
+    fn observe(&self, facts: &Facts, tables: &Tables) -> Option<Observation> {
         let (key, package, shortfall) = match &self.need {
-            Need::Machine(key, bounds) => (key.name, None, compare((key.measure)(facts), bounds)?),
+            Need::Machine(key, bounds) => (key.name, None, compare((key.measure)(facts, tables), bounds)?),
             Need::Package(name, range) => {
                 ("pkg", Some(format!("{name}{range}").replace(' ', "")), installed(name, range, facts)?)
             }
@@ -94,7 +98,7 @@ impl Bound {
     }
 }
 
-fn installed(name: &str, range: &VersionSpecifiers, facts: &Facts) -> Option<Shortfall> {
+fn installed(name: &str, range: &Range, facts: &Facts) -> Option<Shortfall> {
     let Some(package) = facts.package(name) else {
         return Some(match () {
             () if facts.lists_all_packages() => Shortfall::Found(format!("{name} is not installed")),
@@ -138,7 +142,9 @@ mod tests {
     }
 
     fn outcome(text: &str, facts: &Facts) -> String {
-        let Some(seen) = text.parse::<Requirement>().unwrap().observe(facts) else { return "met".to_owned() };
+        let Some(seen) = text.parse::<Requirement>().unwrap().observe(facts, &Tables::built_in()) else {
+            return "met".to_owned();
+        };
         let crate::model::Seen::Unmet(unmet) = seen.seen else { panic!("{seen:?}") };
         unmet.found.unwrap_or("unknown".to_owned())
     }
@@ -184,8 +190,8 @@ mod tests {
         #[test]
         fn nothing_is_met_by_no_machine(text in "(gpus|ram|python|pkg:é?a?)(<|>|=|~|!|,| |\\.|\\*|GB|[019]|9{20}){0,9}") {
             if let Ok(requirement) = text.parse::<Requirement>() {
-                requirement.observe(&machine());
-                prop_assert!(requirement.observe(&Facts::default()).is_some());
+                requirement.observe(&machine(), &Tables::built_in());
+                prop_assert!(requirement.observe(&Facts::default(), &Tables::built_in()).is_some());
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::engine::Context;
 use crate::model::facts::Os;
 use crate::model::{Facts, Reading};
 use crate::python::source::{Source, silenced_ids, walk};
-use crate::read::imports::knowledge::{Change, Entry, FirstWheel, Gate, Guard, Index, Knowledge, Library};
+use crate::read::imports::knowledge::{Change, Entry, FirstWheel, Follower, Gate, Guard, Index, Knowledge, Library};
 use crate::read::imports::{self, Request, Script};
 use crate::rules::{Catalogue, Row, Table};
 use crate::system::Caller;
@@ -29,6 +29,7 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, context: &Context) -> Result<Re
         gates: rows(catalogue, "import-gates", gate)?,
         guards: rows(catalogue, "import-guards", guard)?,
         first_wheels: rows(catalogue, "first-wheels", first_wheel)?,
+        followers: rows(catalogue, "followers", follower)?,
         index: &Names { api: catalogue.table("api")?, modules: catalogue.table("modules")? },
     };
     let mut reading = imports::examine(&Request {
@@ -102,6 +103,16 @@ fn guard(row: Row<'_>) -> Option<Guard<'_>> {
 
 fn first_wheel(row: Row<'_>) -> Option<FirstWheel<'_>> {
     Some(FirstWheel { distribution: row.get("dist")?, target: row.get("for")?, version: row.get("version")? })
+}
+
+fn follower(row: Row<'_>) -> Option<Follower<'_>> {
+    Some(Follower {
+        leader: Some(row.get("leader")?).filter(|leader| *leader != "*"),
+        distribution: row.get("dist")?,
+        installed: row.text("installed"),
+        before: row.get("before"),
+        range: row.get("range"),
+    })
 }
 
 fn change(row: Row<'_>) -> Option<Change<'_>> {

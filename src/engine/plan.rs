@@ -10,11 +10,10 @@ use crate::model::plan::{Plan, Status};
 use crate::model::{Facts, Observation, Reading, Report, Seen, Severity, Verdict};
 use crate::plan::tensorflow::{self, Release};
 use crate::plan::{Survey, extension, install};
+use crate::python::requirement;
 use crate::read::host::compilers::{self, Effort};
 use crate::report::Masked;
 use crate::resolve::machine::Machine;
-use crate::resolve::table::EXTENSIONS;
-use crate::resolve::version;
 
 #[derive(Debug)]
 pub enum Request {
@@ -47,9 +46,10 @@ pub fn plan(context: &Context, request: &Request) -> Result<Masked> {
 }
 
 fn plan_install(requirements: &[String], cpu: bool, context: &Context) -> Result<Report> {
-    let groups = install::group(requirements)?;
+    let tables = &context.catalogue.tables();
+    let groups = install::group(requirements, tables)?;
     let (facts, mut reading) = examine(context, !cpu)?;
-    let mut machine = Machine::of(&facts);
+    let mut machine = Machine::of(&facts, tables);
     if cpu {
         machine = machine.for_cpu();
     } else if machine.gpus.is_empty() && facts.cuda.driver_problem.value().is_some() {
@@ -65,21 +65,22 @@ fn plan_install(requirements: &[String], cpu: bool, context: &Context) -> Result
 }
 
 fn plan_build(build: &Build, context: &Context) -> Result<Report> {
-    let request: version::Request = build.project.parse()?;
+    let tables = &context.catalogue.tables();
+    let request: requirement::Request = build.project.parse()?;
     let is_tensorflow = matches!(request.name.as_str(), "tensorflow" | "tensorflow-gpu" | "tensorflow-cpu");
     let target = match (request.name.as_str(), &build.package) {
         ("cuda-extension", package) => package.as_deref().unwrap_or("."),
         (_, Some(package)) => {
             bail!("`{package}` is one argument too many; a version goes with the name: tensorflow==2.18.1")
         }
-        (name, None) if is_tensorflow || EXTENSIONS.iter().any(|row| row.get("name") == name) => &build.project,
+        (name, None) if is_tensorflow || tables.find("cuda-extensions", name).next().is_some() => &build.project,
         (name, None) => bail!(
             "`plan build` knows tensorflow and cuda-extension; if {name} is a torch extension, \
              use `mldoctor plan build cuda-extension {name}`"
         ),
     };
     ensure!(is_tensorflow || !(build.mkl || build.portable), "--mkl and --portable are for building TensorFlow");
-    let release = is_tensorflow.then(|| Release::of(&request)).transpose()?;
+    let release = is_tensorflow.then(|| Release::of(&request, tables)).transpose()?;
     let cuda = build.cuda || request.name == "tensorflow-gpu";
 
     let (mut facts, mut reading) = examine(context, false)?;
@@ -88,10 +89,13 @@ fn plan_build(build: &Build, context: &Context) -> Result<Report> {
             compilers::probe(&facts, Effort { thorough: true, timeout: context.timeout, caller: &context.caller });
     }
     let (Survey { mut needs, reading: surveyed, .. }, settings) = match release {
-        Some(release) => {
-            tensorflow::plan(&release, tensorflow::Options { cuda, mkl: build.mkl, portable: build.portable }, &facts)
-        }
-        None => extension::plan(target, &facts),
+        Some(release) => tensorflow::plan(
+            &release,
+            tensorflow::Options { cuda, mkl: build.mkl, portable: build.portable },
+            &facts,
+            tables,
+        ),
+        None => extension::plan(target, &facts, tables),
     };
     reading.absorb(surveyed);
     let plan = put_into_words(&[settings], &facts, context)?;

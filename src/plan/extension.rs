@@ -6,15 +6,16 @@ use crate::model::facts::{Nvcc, Package};
 use crate::model::kinds::versions::{BuildObstacle, ExtensionBuild};
 use crate::model::words::BuildProblem;
 use crate::model::{Fact, Facts, Observation, Seen};
-use crate::resolve::version::{self, is_older};
+use crate::python::version::{self, is_older};
 use crate::resolve::{self, cuda};
+use crate::system::table::Tables;
 
 /// The first torch that needs each GCC: for C++20, for its own headers' test, and for C++14.
 const OLDEST_GCC: [(&str, &str); 3] = [("2.12", "10"), ("2.2", "9"), ("0", "5")];
 
 /// The survey, and the settings from which the steps are written.
-pub fn plan(target: &str, facts: &Facts) -> (Survey, Observation) {
-    let mut survey = Survey::new(if target == "." { "a CUDA extension" } else { target });
+pub fn plan(target: &str, facts: &Facts, tables: &Tables) -> (Survey, Observation) {
+    let mut survey = Survey::new(if target == "." { "a CUDA extension" } else { target }, tables);
     let torch = torch(&mut survey, facts);
     let built = torch.and_then(|torch| torch.cuda.as_deref());
     let needed = built.and_then(version::major).map_or("torch's".to_owned(), |major| format!("{major}.x, as torch's"));
@@ -49,7 +50,7 @@ pub fn plan(target: &str, facts: &Facts) -> (Survey, Observation) {
         Seen::NoAvx(it) => it.package == "torch",
         _ => false,
     };
-    survey.reading.observations.extend(resolve::observe(facts).into_iter().filter(about_torch));
+    survey.reading.observations.extend(resolve::observe(facts, tables).into_iter().filter(about_torch));
     (survey, Observation::new(build))
 }
 

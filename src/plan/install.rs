@@ -5,24 +5,27 @@ use anyhow::{Result, bail};
 use crate::model::kinds::versions::{GpuArchitecture, InstallPlan, NoFit};
 use crate::model::words::{ArchitectureProblem, Constraint};
 use crate::model::{Evidence, Facts, Observation};
+use crate::python::frameworks;
+use crate::python::requirement::Request;
 use crate::resolve::choose::{Miss, Refusal, Wanted};
 use crate::resolve::install::Installation;
 use crate::resolve::machine::Machine;
 use crate::resolve::release;
-use crate::resolve::version::Request;
+use crate::system::table::Tables;
 
 /// A framework, and the requests for it and its companions.
 pub type Group = (&'static str, Vec<Request>);
 
 /// In the order in which the frameworks were first named.
-pub fn group(requirements: &[String]) -> Result<Vec<Group>> {
+pub fn group(requirements: &[String], tables: &Tables) -> Result<Vec<Group>> {
     let mut groups: Vec<Group> = Vec::new();
     for text in requirements {
         let mut request: Request = text.parse()?;
         if request.name == "pytorch" {
             request.name = "torch".to_owned();
         }
-        let Some(framework) = release::framework_of(&request.name).filter(|_| is_in_tables(&request.name)) else {
+        let Some(framework) = frameworks::framework_of(&request.name).filter(|_| is_in_tables(&request.name, tables))
+        else {
             bail!(
                 "`plan install` knows torch, torchvision, torchaudio, tensorflow, jax and onnxruntime, not `{}`",
                 request.name
@@ -36,12 +39,12 @@ pub fn group(requirements: &[String]) -> Result<Vec<Group>> {
     Ok(groups)
 }
 
-fn is_in_tables(distribution: &str) -> bool {
-    release::releases(distribution).next().is_some() || matches!(distribution, "tensorflow-cpu" | "jaxlib")
+fn is_in_tables(distribution: &str, tables: &Tables) -> bool {
+    release::releases(distribution, tables).next().is_some() || matches!(distribution, "tensorflow-cpu" | "jaxlib")
 }
 
 /// The machine, with the kind of build that the requests name in place of the kind that suits it.
-fn as_asked(machine: &Machine, requests: &[Request]) -> Machine {
+fn as_asked<'a>(machine: &Machine<'a>, requests: &[Request]) -> Machine<'a> {
     let for_cpu = |it: &Request| it.name.ends_with("-cpu") || it.tag.as_deref() == Some("cpu") || it.extras == ["cpu"];
     let for_cuda = |it: &Request| it.name.ends_with("-gpu") || it.extras.iter().any(|extra| extra.contains("cuda"));
     match () {
@@ -83,7 +86,7 @@ pub fn plan(groups: &[Group], machine: &Machine, facts: &Facts) -> (Vec<Observat
 
 fn chosen(installation: Installation, wanted: Wanted, machine: &Machine, facts: &Facts) -> InstallPlan {
     let (choice, build) = (&installation.choice, installation.choice.build);
-    let newest = wanted.releases().next().filter(|newest| *newest > choice.version);
+    let newest = wanted.releases(machine.tables).next().filter(|newest| *newest > choice.version);
     let misses = newest.as_ref().and_then(|newest| wanted.fit(newest, machine, None).err()).unwrap_or_default();
     let mut gpus: Vec<_> = machine.gpus.iter().map(|gpu| gpu.name.clone()).collect();
     gpus.dedup();

@@ -6,18 +6,20 @@ use crate::model::kinds::versions::BuildObstacle;
 use crate::model::plan::{Need, Status};
 use crate::model::words::BuildProblem;
 use crate::model::{Evidence, Fact, Observation, Reading, Skipped};
-use crate::resolve::version::{Version, release};
+use crate::python::version::{Version, release};
+use crate::system::table::Tables;
 
 pub struct Survey {
     pub project: String,
     pub needs: Vec<Need>,
     /// The evidence of each obstacle has its need's name as its source.
     pub reading: Reading,
+    pub(super) tables: Tables,
 }
 
 impl Survey {
-    pub(super) fn new(project: impl Into<String>) -> Self {
-        Self { project: project.into(), needs: Vec::new(), reading: Reading::default() }
+    pub(super) fn new(project: impl Into<String>, tables: &Tables) -> Self {
+        Self { project: project.into(), needs: Vec::new(), reading: Reading::default(), tables: tables.clone() }
     }
 
     pub(super) fn need(&mut self, what: &str, needed: impl Display, found: impl Display) {

@@ -8,9 +8,10 @@ use crate::model::facts::{Compiler, Nvcc, Os};
 use crate::model::kinds::versions::{BuildObstacle, TensorflowBuild};
 use crate::model::words::BuildProblem;
 use crate::model::{Facts, Observation};
-use crate::resolve::table::{Row, TENSORFLOW_SOURCE};
-use crate::resolve::version::{self, Request, Version, is_older};
+use crate::python::requirement::Request;
+use crate::python::version::{self, Version, is_older};
 use crate::resolve::{cuda, release};
+use crate::system::table::{Row, Tables};
 
 /// What the compiler can be told to use, of what `system.cpu_features` lists, with its name for each.
 const INSTRUCTIONS: [(&str, &str); 6] = [
@@ -29,15 +30,15 @@ pub struct Options {
     pub portable: bool,
 }
 
-pub struct Release {
+pub struct Release<'a> {
     version: Version,
-    row: &'static Row,
+    row: Row<'a>,
 }
 
-impl Release {
+impl<'a> Release<'a> {
     /// The newest that `request` allows.
-    pub fn of(request: &Request) -> Result<Self> {
-        let known: Vec<_> = release::releases("tensorflow").collect();
+    pub fn of(request: &Request, tables: &'a Tables) -> Result<Self> {
+        let known: Vec<_> = release::releases("tensorflow", tables).collect();
         let Some(version) = known.iter().find(|version| request.allows(version)) else {
             let series = |version: &Version| version::minor(&version.to_string());
             let asked = request.pinned().map(series);
@@ -49,31 +50,29 @@ impl Release {
                 if near.is_empty() { span.unwrap_or_default() } else { near.join(", ") }
             );
         };
-        let row = Self::row(version).with_context(|| format!("what TensorFlow {version} is built with is unknown"))?;
+        let row = tables.find("tensorflow-source", &version::minor(&version.to_string())).next();
+        let row = row.with_context(|| format!("what TensorFlow {version} is built with is unknown"))?;
         // Tags have three numbers.
         Ok(Self { version: Version::new(version.release().iter().chain(&[0, 0]).take(3)), row })
-    }
-
-    fn row(version: &Version) -> Option<&'static Row> {
-        TENSORFLOW_SOURCE.iter().find(|row| row.get("release") == version::minor(&version.to_string()))
     }
 }
 
 /// The survey, and the settings from which the steps are written.
-pub fn plan(release: &Release, options: Options, facts: &Facts) -> (Survey, Observation) {
+pub fn plan(release: &Release, options: Options, facts: &Facts, tables: &Tables) -> (Survey, Observation) {
     let row = release.row;
     let build = TensorflowBuild {
         version: release.version.to_string(),
-        bazel: row.get("bazel").to_owned(),
+        bazel: row.text("bazel").to_owned(),
         requirements: row.list("requirements"),
         cuda: options.cuda,
         mkl: options.mkl,
         hermetic: row.has("quirks", "hermetic"),
-        cuda_version: row.get("cuda").to_owned(),
-        cudnn_version: row.get("cudnn").to_owned(),
+        cuda_version: row.text("cuda").to_owned(),
+        cudnn_version: row.text("cudnn").to_owned(),
         ..TensorflowBuild::default()
     };
-    let mut planner = Planner { survey: Survey::new(format!("TensorFlow {}", release.version)), build, row, facts };
+    let mut planner =
+        Planner { survey: Survey::new(format!("TensorFlow {}", release.version), tables), build, row, facts };
     planner.python();
     planner.bazel();
     let nvcc = options.cuda.then(|| planner.cuda()).flatten();
@@ -91,13 +90,13 @@ pub fn plan(release: &Release, options: Options, facts: &Facts) -> (Survey, Obse
 struct Planner<'a> {
     survey: Survey,
     build: TensorflowBuild,
-    row: &'static Row,
+    row: Row<'a>,
     facts: &'a Facts,
 }
 
 impl<'a> Planner<'a> {
     fn python(&mut self) {
-        let (facts, span) = (self.facts, Span::new(self.row.get("pythons")));
+        let (facts, span) = (self.facts, Span::new(self.row.text("pythons")));
         let wrong = |found: Option<&String>| BuildObstacle {
             found: found.cloned(),
             ..mismatch(BuildProblem::PythonVersion, "", span, span.last)
@@ -117,7 +116,7 @@ impl<'a> Planner<'a> {
     }
 
     fn bazel(&mut self) {
-        let (span, best) = (Span::new(self.row.get("bazels")), self.row.get("bazel"));
+        let (span, best) = (Span::new(self.row.text("bazels")), self.row.text("bazel"));
         let missing = mismatch(BuildProblem::BazelMissing, "", span, best);
         let found = self.survey.look_for("Bazel", span, &self.facts.compilers.bazel, String::clone, missing);
         if let Some(found) = found.filter(|found| *found != "bazelisk" && !span.holds(found)) {
@@ -139,15 +138,15 @@ impl<'a> Planner<'a> {
             self.survey.need("CUDA", &self.build.cuda_version, "Bazel downloads it");
             self.survey.need("cuDNN", &self.build.cudnn_version, "Bazel downloads it");
             // A GPU that is newer than that CUDA gets the PTX of the newest that it knows.
-            let newest = cuda::toolkit(&self.build.cuda_version)?.get("newest_gpu");
+            let newest = cuda::toolkit(&self.build.cuda_version, &self.survey.tables)?.text("newest_gpu").to_owned();
             let found = if capabilities.is_empty() { "none".to_owned() } else { capabilities.join(", ") };
             self.survey.need("GPUs", format!("up to {newest}; later by PTX"), found);
-            let clamped = capabilities.into_iter().map(|it| if is_older(newest, &it) { newest.to_owned() } else { it });
+            let clamped = capabilities.into_iter().map(|it| if is_older(&newest, &it) { newest.clone() } else { it });
             self.build.capabilities = clamped.collect();
             self.build.capabilities.dedup();
             return None;
         }
-        let (span, best) = (Span::new(self.row.get("cudas")), self.row.get("cuda"));
+        let (span, best) = (Span::new(self.row.text("cudas")), self.row.text("cuda"));
         let fits = |version: &str| span.holds(version);
         let nvcc =
             toolchain::nvcc(&mut self.survey, &span.to_string(), best, &fits, BuildProblem::CudaVersion, self.facts);
@@ -173,7 +172,7 @@ impl<'a> Planner<'a> {
     }
 
     fn cudnn(&mut self) {
-        let (span, best) = (Span::new(self.row.get("cudnns")), self.row.get("cudnn"));
+        let (span, best) = (Span::new(self.row.text("cudnns")), self.row.text("cudnn"));
         let (fact, missing) =
             (&self.facts.compilers.cudnn_headers, mismatch(BuildProblem::CudnnMissing, "", span, best));
         let Some(found) = self.survey.look_for("cuDNN", span, fact, |it| it.version.clone(), missing) else { return };
@@ -186,7 +185,7 @@ impl<'a> Planner<'a> {
     }
 
     fn compiler(&mut self, nvcc: Option<&Nvcc>) {
-        let (facts, tested) = (self.facts, self.row.get("compiler"));
+        let (facts, tested) = (self.facts, self.row.text("compiler"));
         let needed = match facts.system.os.value() {
             Some(Os::Windows) => "MSVC",
             Some(Os::Macos) => "Xcode's Clang",
@@ -212,7 +211,7 @@ impl<'a> Planner<'a> {
         ) else {
             return;
         };
-        let limit = nvcc.and_then(|nvcc| toolchain::newest_for(nvcc, &host.kind));
+        let limit = nvcc.and_then(|nvcc| toolchain::newest_for(nvcc, &host.kind, &self.survey.tables));
         let is_refused = limit.as_ref().is_some_and(|limit| toolchain::exceeds(host, limit));
         self.build.gcc = match limit.filter(|_| is_refused) {
             Some(limit) => Some(format!("/usr/bin/gcc-{limit}")),
@@ -222,7 +221,7 @@ impl<'a> Planner<'a> {
         if host.kind != "gcc" || is_refused {
             return;
         }
-        if let Some(newest) = self.row.optional("newest_gcc").filter(|newest| toolchain::exceeds(host, newest)) {
+        if let Some(newest) = self.row.get("newest_gcc").filter(|newest| toolchain::exceeds(host, newest)) {
             self.survey.obstacle(mismatch(BuildProblem::CompilerUntested, &host.version, tested, newest));
         } else if let Some(major) = wanted_clang.filter(|_| nvcc.is_none()) {
             self.survey.obstacle(mismatch(BuildProblem::ClangExpected, &host.version, tested, major));

@@ -5,8 +5,9 @@ use crate::model::facts::{Compiler, Nvcc, Vendor};
 use crate::model::kinds::versions::BuildObstacle;
 use crate::model::words::BuildProblem;
 use crate::model::{Fact, Facts, size};
+use crate::python::version::{self, is_older};
 use crate::resolve::cuda;
-use crate::resolve::version::{self, is_older};
+use crate::system::table::Tables;
 
 const GIGABYTE: u64 = 1_000_000_000;
 
@@ -49,11 +50,11 @@ pub fn nvcc<'a>(
 }
 
 /// The newest compiler of this kind that nvcc accepts: by its own header, or else by the table.
-pub fn newest_for(nvcc: &Nvcc, kind: &str) -> Option<String> {
+pub fn newest_for(nvcc: &Nvcc, kind: &str, tables: &Tables) -> Option<String> {
     match kind {
         "clang" => nvcc.newest_clang.clone(),
         "msvc" => nvcc.newest_msvc.clone(),
-        _ => nvcc.newest_gcc.clone().or_else(|| Some(cuda::toolkit(&nvcc.version)?.optional("gcc")?.to_owned())),
+        _ => nvcc.newest_gcc.clone().or_else(|| Some(cuda::toolkit(&nvcc.version, tables)?.get("gcc")?.to_owned())),
     }
 }
 
@@ -65,7 +66,7 @@ pub fn exceeds(compiler: &Compiler, limit: &str) -> bool {
 /// Lists the compiler as a need, within nvcc's limit if there is an nvcc.
 pub fn host<'a>(survey: &mut Survey, needed: &str, nvcc: Option<&Nvcc>, facts: &'a Facts) -> Option<&'a Compiler> {
     let fact = &facts.compilers.host;
-    let limit = nvcc.and_then(|nvcc| newest_for(nvcc, fact.value().map_or("gcc", |host| &host.kind)));
+    let limit = nvcc.and_then(|nvcc| newest_for(nvcc, fact.value().map_or("gcc", |host| &host.kind), &survey.tables));
     let needed = limit.as_ref().map_or(needed.to_owned(), |limit| format!("{needed}, at most {limit}"));
     let host = survey.look_for("compiler", &needed, fact, title, problem(BuildProblem::CompilerMissing))?;
     if let Some(limit) = limit.filter(|limit| exceeds(host, limit)) {
@@ -94,7 +95,7 @@ pub fn capabilities(facts: &Facts) -> Vec<String> {
 /// Lists the GPUs as a need, and gives what to compile for. A GPU that is newer than nvcc within its family
 /// runs that family's code.
 pub fn targets(survey: &mut Survey, nvcc: Option<&Nvcc>, wanted: &[String]) -> Vec<String> {
-    let known = nvcc.map(known_targets).unwrap_or_default();
+    let known = nvcc.map(|nvcc| known_targets(nvcc, &survey.tables)).unwrap_or_default();
     let needed = known.first().zip(known.last()).map_or("any".to_owned(), |(first, last)| format!("{first} to {last}"));
     survey.need("GPUs", needed, if wanted.is_empty() { "none".to_owned() } else { wanted.join(", ") });
     let mut targets = Vec::new();
@@ -115,12 +116,12 @@ pub fn targets(survey: &mut Survey, nvcc: Option<&Nvcc>, wanted: &[String]) -> V
     targets
 }
 
-fn known_targets(nvcc: &Nvcc) -> Vec<String> {
+fn known_targets(nvcc: &Nvcc, tables: &Tables) -> Vec<String> {
     const USUAL: [u32; 22] =
         [30, 35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121];
     let mut codes: Vec<u32> = nvcc.architectures.iter().filter_map(|it| it.strip_prefix("sm_")?.parse().ok()).collect();
-    if let Some(row) = cuda::toolkit(&nvcc.version).filter(|_| codes.is_empty()) {
-        let range = cuda::code(row.get("oldest_gpu"))..=cuda::code(row.get("newest_gpu"));
+    if let Some(row) = cuda::toolkit(&nvcc.version, tables).filter(|_| codes.is_empty()) {
+        let range = cuda::code(row.text("oldest_gpu"))..=cuda::code(row.text("newest_gpu"));
         codes.extend(USUAL.into_iter().filter(|code| range.contains(&Some(*code))));
     }
     codes.sort_unstable();

@@ -6,9 +6,12 @@ use super::cuda::{self, Fit};
 use super::cudnn;
 use super::machine::Machine;
 use super::release::{self, Build, Wheels};
-use super::version::{self, Request, Version};
 use crate::model::facts::Gpu;
 use crate::model::words::Constraint;
+use crate::python::frameworks;
+use crate::python::requirement::Request;
+use crate::python::version::{self, Version};
+use crate::system::table::Tables;
 
 /// A constraint that a build fails.
 #[derive(Clone, Debug)]
@@ -43,10 +46,10 @@ impl Miss {
 }
 
 #[derive(Clone, Debug)]
-pub struct Choice {
+pub struct Choice<'a> {
     pub version: Version,
-    pub build: Build,
-    pub wheels: Wheels,
+    pub build: Build<'a>,
+    pub wheels: Wheels<'a>,
     /// The companions that were asked for, each with its version.
     pub companions: Vec<(String, Version)>,
     /// The place among the machine's GPUs of one that gets only PTX.
@@ -54,10 +57,10 @@ pub struct Choice {
     /// The value of `HSA_OVERRIDE_GFX_VERSION` that some GPU needs.
     pub gfx_override: Option<&'static str>,
     /// The first cuDNN that is too new for some GPU, if the install would otherwise bring one.
-    pub cudnn_below: Option<&'static str>,
+    pub cudnn_below: Option<&'a str>,
 }
 
-impl Choice {
+impl Choice<'_> {
     /// What conda must supply, where no wheel brings NVIDIA's libraries.
     pub fn conda(&self) -> Vec<String> {
         let bounded = |spec: String| match spec.strip_prefix("cudnn=").zip(self.cudnn_below) {
@@ -90,13 +93,13 @@ pub struct Wanted<'a> {
 
 impl Wanted<'_> {
     /// The newest release that fits, unless `installed` does. Machine code is preferred to PTX.
-    pub fn choose(&self, machine: &Machine, installed: Option<&Installed>) -> Result<Choice, Refusal> {
+    pub fn choose<'t>(&self, machine: &Machine<'t>, installed: Option<&Installed>) -> Result<Choice<'t>, Refusal> {
         if self.requests.iter().any(|request| request.is_early && request.pinned().is_some()) {
-            return Err(self.unlisted());
+            return Err(self.unlisted(machine.tables));
         }
         let as_installed = |version: &Version| installed.filter(|it| it.version == *version);
         let (mut fitting, mut refusals) = (Vec::new(), Vec::new());
-        for version in self.releases() {
+        for version in self.releases(machine.tables) {
             match self.fit(&version, machine, as_installed(&version).and_then(|it| it.tag.as_deref())) {
                 Ok(choice) => fitting.push(choice),
                 Err(misses) => refusals.push(Refusal { version: Some(version), misses }),
@@ -107,30 +110,38 @@ impl Wanted<'_> {
             Some(choice) => Ok(choice),
             // A Mac's GPU is a bonus: few releases of anything but torch can use it.
             None if machine.wants == Some("mps") => self.choose(&machine.for_cpu(), installed),
-            None if refusals.is_empty() => Err(self.unlisted()),
+            None if refusals.is_empty() => Err(self.unlisted(machine.tables)),
             None => Err(nearest(refusals, machine)),
         }
     }
 
     /// Those that the requests allow, newest first.
-    pub fn releases(&self) -> impl Iterator<Item = Version> {
-        release::releases(self.framework).filter(|version| self.leads().all(|request| request.allows(version)))
+    pub fn releases(&self, tables: &Tables) -> impl Iterator<Item = Version> {
+        release::releases(self.framework, tables).filter(|version| self.leads().all(|request| request.allows(version)))
     }
 
     /// The first build of this release that fits, trying `preferred` first, or what the nearest one fails.
-    pub fn fit(&self, version: &Version, machine: &Machine, preferred: Option<&str>) -> Result<Choice, Vec<Miss>> {
+    pub fn fit<'t>(
+        &self,
+        version: &Version,
+        machine: &Machine<'t>,
+        preferred: Option<&str>,
+    ) -> Result<Choice<'t>, Vec<Miss>> {
         let tag = self.requests.iter().find_map(|request| request.tag.as_ref());
         let is_wanted = |build: &Build| tag.map_or(Some(build.kind()) == machine.wants, |tag| *tag == build.tag());
-        let mut builds: Vec<_> = Build::of(self.framework, version, &machine.platform).filter(is_wanted).collect();
+        let mut builds: Vec<_> =
+            Build::of(self.framework, version, &machine.platform, machine.tables).filter(is_wanted).collect();
         builds.sort_by_key(|build| preferred.is_some_and(|tag| !build.tag().starts_with(tag)));
         let mut failures = Vec::new();
-        for (build, wheels) in builds.into_iter().filter_map(|it| Some((it, it.wheels(version, &machine.platform)?))) {
+        for (build, wheels) in
+            builds.into_iter().filter_map(|it| Some((it, it.wheels(version, &machine.platform, machine.tables)?)))
+        {
             let (version, companions) = (version.clone(), Vec::new());
             let takes_newest = |limit: &&str| {
                 let open_ended = format!("cudnn={}", version::major(limit).unwrap_or(0));
-                build.0.optional("newest_cudnn").is_some() || build.0.has("conda", &open_ended)
+                build.0.get("newest_cudnn").is_some() || build.0.has("conda", &open_ended)
             };
-            let cudnn_below = cudnn::limit(&machine.gpus).filter(takes_newest);
+            let cudnn_below = cudnn::limit(&machine.gpus, machine.tables).filter(takes_newest);
             let mut choice =
                 Choice { version, build, wheels, companions, through_ptx: None, gfx_override: None, cudnn_below };
             let mut misses = wheel_misses(wheels, machine);
@@ -144,7 +155,7 @@ impl Wanted<'_> {
             failures.push(misses);
         }
         Err(failures.into_iter().min_by_key(|misses| distance(misses)).unwrap_or_else(|| {
-            let has_wheels = Wheels::of(self.framework, version, &machine.platform).is_some();
+            let has_wheels = Wheels::of(self.framework, version, &machine.platform, machine.tables).is_some();
             let build = tag.cloned().or(machine.wants.map(str::to_owned));
             let constraint = if has_wheels { Constraint::NoGpuBuild } else { Constraint::Platform };
             vec![Miss { constraint, needed: build, found: Some(machine.platform.clone()) }]
@@ -152,19 +163,20 @@ impl Wanted<'_> {
     }
 
     fn leads(&self) -> impl Iterator<Item = &Request> {
-        self.requests.iter().filter(|request| !release::is_companion(&request.name))
+        self.requests.iter().filter(|request| !frameworks::is_companion(&request.name))
     }
 
     fn add_companions(&self, choice: &mut Choice, machine: &Machine) -> Vec<Miss> {
         let mut misses = Vec::new();
-        for companion in release::companions(self.framework, &choice.version) {
+        for companion in release::companions(self.framework, &choice.version, machine.tables) {
             let asked: Vec<_> = self.requests.iter().filter(|request| request.name == companion.name).collect();
             let Some(first) = asked.first() else { continue };
             let best = companion.best.parse::<Request>().ok().and_then(|best| best.pinned().cloned());
-            let works = release::releases(companion.name).filter(|version| companion.works.allows(version));
+            let works =
+                release::releases(companion.name, machine.tables).filter(|version| companion.works.allows(version));
             match best.into_iter().chain(works).find(|version| asked.iter().all(|request| request.allows(version))) {
                 Some(version) => {
-                    match Wheels::of(companion.name, &version, &machine.platform) {
+                    match Wheels::of(companion.name, &version, &machine.platform, machine.tables) {
                         Some(wheels) => misses.extend(wheel_misses(wheels, machine)),
                         // jaxlib's wheels are those listed for jax.
                         None if self.framework == "jax" => {}
@@ -179,10 +191,10 @@ impl Wanted<'_> {
     }
 
     /// Why no release is allowed at all.
-    fn unlisted(&self) -> Refusal {
+    fn unlisted(&self, tables: &Tables) -> Refusal {
         let outside = self.requests.iter().any(|request| request.is_early)
-            || self.leads().all(|request| release::reaches_outside(self.framework, request));
-        let known: Vec<_> = release::releases(self.framework).collect();
+            || self.leads().all(|request| release::reaches_outside(self.framework, request, tables));
+        let known: Vec<_> = release::releases(self.framework, tables).collect();
         let span = known.last().zip(known.first()).map(|(oldest, newest)| format!("{oldest} to {newest}"));
         let miss = Miss {
             constraint: if outside { Constraint::Unknown } else { Constraint::NoRelease },
@@ -218,7 +230,7 @@ fn wheel_misses(wheels: Wheels, machine: &Machine) -> Vec<Miss> {
 fn hardware_misses(choice: &mut Choice, machine: &Machine) -> Vec<Miss> {
     let (build, driver) = (choice.build, &machine.driver);
     let mut misses = Vec::new();
-    if machine.lacks_avx && needs_avx(build.0.get("framework")) {
+    if machine.lacks_avx && needs_avx(build.0.text("framework")) {
         misses.push(Miss { constraint: Constraint::Avx, needed: None, found: None });
     }
     let cuda = build.runtime().filter(|_| build.kind() == "cuda");
@@ -240,7 +252,7 @@ fn hardware_misses(choice: &mut Choice, machine: &Machine) -> Vec<Miss> {
             let found = format!("{} ({})", gpu.name, target.unwrap_or_default());
             misses.push(Miss {
                 constraint: Constraint::Gpu,
-                needed: build.0.optional("architectures").map(Into::into),
+                needed: build.0.get("architectures").map(Into::into),
                 found: Some(found),
             });
         }
@@ -262,14 +274,13 @@ fn runs_cuda(choice: &mut Choice, cuda: &str, gpu: &Gpu, machine: &Machine) -> b
             version::major(cuda) > Some(10) && !machine.driver.predates(cuda)
         }
         Some(Fit::TooOld | Fit::TooNew) => false,
-        None => cuda::compiles_for(cuda, capability),
+        None => cuda::compiles_for(cuda, capability, machine.tables),
     }
 }
 
 fn runs_rocm(choice: &mut Choice, gpu: &Gpu) -> bool {
     let row = choice.build.0;
-    let Some(gfx) =
-        gpu.gfx.as_ref().filter(|gfx| row.optional("architectures").is_some() && !row.has("architectures", gfx))
+    let Some(gfx) = gpu.gfx.as_ref().filter(|gfx| row.get("architectures").is_some() && !row.has("architectures", gfx))
     else {
         return true;
     };

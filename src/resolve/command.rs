@@ -2,6 +2,7 @@
 
 use crate::model::Facts;
 use crate::model::facts::{Installer, Os, Shell};
+use crate::python::requirement::Parts;
 
 #[derive(Clone, Debug, Default)]
 pub struct Install {
@@ -48,14 +49,8 @@ impl Install {
 
     /// The distributions that are asked for by name, and not by a path, an address or an option.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.requirements.iter().filter_map(|requirement| {
-            let end = requirement.find(['[', '=', '<', '>', '~', '!', ' ']).unwrap_or(requirement.len());
-            let name = &requirement[..end];
-            let is_name = name.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-                && ![".txt", ".whl"].iter().any(|ending| name.ends_with(ending));
-            is_name.then_some(name)
-        })
+        let parts = self.requirements.iter().map(|requirement| Parts::of(requirement));
+        parts.filter(|it| it.is_named() && !it.name.ends_with(".txt")).map(|it| it.name)
     }
 
     fn for_conda(&self, facts: &Facts) -> String {
@@ -66,10 +61,8 @@ impl Install {
             .extend(facts.python.prefix.as_str().filter(|_| is_elsewhere).map(|it| format!("-p {}", quote(it, facts))));
         words.extend(self.reinstall.then(|| "--force-reinstall".to_owned()));
         for requirement in &self.requirements {
-            let rest = requirement
-                .strip_prefix("torch")
-                .filter(|rest| !rest.starts_with(char::is_alphabetic) && !rest.starts_with(['-', '_']));
-            words.push(quote(&rest.map_or(requirement.clone(), |rest| format!("pytorch{rest}")), facts));
+            let prefix = if Parts::of(requirement).name == "torch" { "py" } else { "" };
+            words.push(quote(&format!("{prefix}{requirement}"), facts));
         }
         words.join(" ")
     }

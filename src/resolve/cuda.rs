@@ -1,38 +1,40 @@
 //! Which drivers run a CUDA release, and which GPUs run a build's code.
 
-use super::table::{CUDA, Row, SHARED_MEMORY_GPUS};
-use super::version::{is_older, major, minor};
 use crate::model::Facts;
 use crate::model::facts::{Gpu, Os, Vendor};
+use crate::python::version::{is_older, major, minor};
+use crate::system::table::{Row, Tables};
 
 /// From this release on, a driver runs every CUDA of its major version.
 const MINOR_COMPATIBILITY: u64 = 11;
 
-#[derive(Clone, Debug, Default)]
-pub struct Driver {
+#[derive(Clone, Debug)]
+pub struct Driver<'a> {
     pub version: Option<String>,
     /// The newest CUDA that it supports in full.
     pub cuda: Option<String>,
     pub is_windows: bool,
+    tables: &'a Tables,
 }
 
-impl Driver {
+impl<'a> Driver<'a> {
     /// The one that programs get, which is the forward-compatibility library where that is in use and works.
-    pub fn of(facts: &Facts) -> Self {
+    pub fn of(facts: &Facts, tables: &'a Tables) -> Self {
         let is_windows = facts.system.os.value() == Some(&Os::Windows);
         match facts.cuda.forward_compatibility.value().filter(|it| it.active && all_data_centre(facts)) {
-            Some(forward) => Self { version: Some(forward.driver.clone()), cuda: None, is_windows },
+            Some(forward) => Self { version: Some(forward.driver.clone()), cuda: None, is_windows, tables },
             None => Self {
                 version: facts.cuda.driver.value().cloned(),
                 cuda: facts.cuda.driver_cuda.value().cloned(),
                 is_windows,
+                tables,
             },
         }
     }
 
-    pub fn needed_for(&self, cuda: &str) -> Option<&'static str> {
-        let same_major = || CUDA.iter().rfind(|row| major(row.get("cuda")) == major(cuda));
-        Some(toolkit(cuda).or_else(same_major)?.get(if self.is_windows { "windows" } else { "linux" }))
+    pub fn needed_for(&self, cuda: &str) -> Option<&'a str> {
+        let same_major = || self.tables.rows("cuda").filter(|row| major(row.text("cuda")) == major(cuda)).last();
+        Some(toolkit(cuda, self.tables).or_else(same_major)?.text(if self.is_windows { "windows" } else { "linux" }))
     }
 
     /// Only what is known counts against it.
@@ -52,14 +54,14 @@ impl Driver {
 }
 
 /// The row of `cuda.tsv` for this release.
-pub fn toolkit(cuda: &str) -> Option<&'static Row> {
-    CUDA.iter().find(|row| row.get("cuda") == minor(cuda))
+pub fn toolkit<'a>(cuda: &str, tables: &'a Tables) -> Option<Row<'a>> {
+    tables.find("cuda", &minor(cuda)).next()
 }
 
 /// False only for a GPU that this CUDA is known to have dropped.
-pub fn compiles_for(cuda: &str, capability: &str) -> bool {
-    let row = toolkit(cuda).or_else(|| toolkit(&format!("{cuda}.0")));
-    row.is_none_or(|row| !is_older(capability, row.get("oldest_gpu")))
+pub fn compiles_for(cuda: &str, capability: &str, tables: &Tables) -> bool {
+    let row = toolkit(cuda, tables).or_else(|| toolkit(&format!("{cuda}.0"), tables));
+    row.is_none_or(|row| !is_older(capability, row.text("oldest_gpu")))
 }
 
 /// Whether the libraries of one CUDA or cuDNN have the names that a build for another loads.
@@ -69,8 +71,8 @@ pub fn serves(found: &str, built: &str) -> bool {
 }
 
 /// The first CUDA that compiles for this compute capability.
-pub fn first_for(capability: &str) -> Option<&'static str> {
-    CUDA.iter().find(|row| !is_older(row.get("newest_gpu"), capability)).map(|row| row.get("cuda"))
+pub fn first_for<'a>(capability: &str, tables: &'a Tables) -> Option<&'a str> {
+    tables.rows("cuda").find(|row| !is_older(row.text("newest_gpu"), capability)).map(|row| row.text("cuda"))
 }
 
 /// The GPUs of this maker that programs would be shown.
@@ -88,21 +90,21 @@ pub fn all_data_centre(facts: &Facts) -> bool {
     facts.system.os.value() != Some(&Os::Windows) && gpus.peek().is_some() && !gpus.any(is_consumer)
 }
 
-fn shared_memory_row(gpu: &Gpu) -> Option<&'static Row> {
-    SHARED_MEMORY_GPUS.iter().find(|row| gpu.compute_capability.as_deref() == Some(row.get("capability")))
+fn shared_memory_row<'a>(gpu: &Gpu, tables: &'a Tables) -> Option<Row<'a>> {
+    tables.find("shared-memory-gpus", gpu.compute_capability.as_ref()?).next()
 }
 
-pub fn shares_memory(gpu: &Gpu) -> bool {
-    shared_memory_row(gpu).is_some()
+pub fn shares_memory(gpu: &Gpu, tables: &Tables) -> bool {
+    shared_memory_row(gpu, tables).is_some()
 }
 
 /// The kind of Jetson that this is, if it cannot run a build for desktop and server GPUs with this CUDA. Its driver is
 /// part of JetPack, so one that is too old, or that does not answer, is of a JetPack without such support.
-pub fn jetson_against(gpu: &Gpu, cuda: &str, driver: &Driver) -> Option<&'static str> {
-    let row = shared_memory_row(gpu)?;
+pub fn jetson_against<'a>(gpu: &Gpu, cuda: &str, driver: &Driver<'a>) -> Option<&'a str> {
+    let row = shared_memory_row(gpu, driver.tables)?;
     let is_new = |first| !is_older(cuda, first) && driver.cuda.is_some() && !driver.is_too_old_for(cuda);
-    let runs = row.optional("desktop_from").is_some_and(|first| first == "0" || is_new(first));
-    (!runs).then(|| row.get("machine"))
+    let runs = row.get("desktop_from").is_some_and(|first| first == "0" || is_new(first));
+    (!runs).then(|| row.text("machine"))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -147,6 +149,7 @@ mod tests {
 
     #[test]
     fn a_driver_runs_its_whole_major_version_from_cuda_11() {
+        let tables = &Tables::built_in();
         for (version, newest, cuda, too_old) in [
             ("525.60.13", "12.0", "12.1", false),
             ("525.60.13", "12.0", "12.9", false),
@@ -158,10 +161,10 @@ mod tests {
             ("580.65", "13.0", "13.9", false),
             ("580.65", "13.0", "14.0", true),
         ] {
-            let driver = Driver { version: Some(version.into()), cuda: Some(newest.into()), is_windows: false };
+            let driver = Driver { version: Some(version.into()), cuda: Some(newest.into()), is_windows: false, tables };
             assert_eq!(driver.is_too_old_for(cuda), too_old, "{version} and CUDA {cuda}");
         }
-        assert!(!Driver::default().is_too_old_for("13.0"));
+        assert!(!Driver::of(&Facts::default(), tables).is_too_old_for("13.0"));
     }
 
     #[test]

@@ -2,20 +2,22 @@
 
 use std::path::Path;
 
-use super::table::CUDNN;
-use super::version::{is_older, major};
 use crate::model::Facts;
 use crate::model::facts::{Gpu, Installation, Package, Source};
+use crate::python::version::{is_older, major};
+use crate::system::table::Tables;
 
 /// The first cuDNN that no longer runs on this GPU.
-pub fn first_without(gpu: &Gpu) -> Option<&'static str> {
+pub fn first_without<'a>(gpu: &Gpu, tables: &'a Tables) -> Option<&'a str> {
     let capability = gpu.compute_capability.as_ref()?;
-    CUDNN.iter().find(|row| is_older(capability, row.get("oldest_gpu"))).map(|row| row.get("cudnn"))
+    tables.rows("cudnn").find(|row| is_older(capability, row.text("oldest_gpu"))).map(|row| row.text("cudnn"))
 }
 
 /// The first cuDNN that no longer runs on all of them.
-pub fn limit<'a>(gpus: impl IntoIterator<Item = &'a Gpu>) -> Option<&'static str> {
-    gpus.into_iter().filter_map(first_without).reduce(|one, other| if is_older(other, one) { other } else { one })
+pub fn limit<'a>(gpus: &[Gpu], tables: &'a Tables) -> Option<&'a str> {
+    gpus.iter()
+        .filter_map(|gpu| first_without(gpu, tables))
+        .reduce(|one, other| if is_older(other, one) { other } else { one })
 }
 
 /// The copy that this framework would load, if that is known.

@@ -4,13 +4,16 @@ use super::choose::{Choice, Installed, Refusal, Wanted};
 use super::command::{self, Install};
 use super::machine::Machine;
 use super::release::{self, Build, Wheels};
-use super::version::{self, Request, Version};
 use crate::model::Facts;
 use crate::model::facts::Package;
+use crate::python::frameworks;
+use crate::python::requirement::Request;
+use crate::python::version::{self, Version};
+use crate::system::table::Tables;
 
 /// A choice, for one environment.
-pub struct Installation {
-    pub choice: Choice,
+pub struct Installation<'a> {
+    pub choice: Choice<'a>,
     pub install: Install,
     /// Installed distributions that supply the same module.
     pub rivals: Vec<String>,
@@ -20,16 +23,22 @@ pub struct Installation {
     pub kept: bool,
 }
 
-impl Installation {
+impl<'a> Installation<'a> {
     /// `plan install` and the rules' fixes both come through here, so they agree.
-    pub fn plan(framework: &'static str, asked: &[Request], machine: &Machine, facts: &Facts) -> Result<Self, Refusal> {
+    pub fn plan(
+        framework: &'static str,
+        asked: &[Request],
+        machine: &Machine<'a>,
+        facts: &Facts,
+    ) -> Result<Self, Refusal> {
         let is_carried = |name: &&&str| {
             framework == "torch"
-                && release::is_companion(name)
+                && frameworks::is_companion(name)
                 && facts.package(name).is_some()
                 && asked.iter().all(|request| request.name != **name)
         };
-        let carried: Vec<_> = release::members(framework).iter().filter(is_carried).map(|it| it.to_string()).collect();
+        let carried: Vec<_> =
+            frameworks::members(framework).iter().filter(is_carried).map(|it| it.to_string()).collect();
         let requests: Vec<_> = asked.iter().cloned().chain(carried.iter().map(|name| Request::any(name))).collect();
         let installed = installed(framework, facts).and_then(|(_, package)| {
             Some(Installed { version: version::release(&package.version)?, tag: installed_tag(package) })
@@ -55,7 +64,7 @@ impl Installation {
 
 /// The distribution that supplies a framework, one for a GPU first.
 pub fn installed<'a>(framework: &str, facts: &'a Facts) -> Option<(&'static str, &'a Package)> {
-    let leads = release::members(framework).iter().filter(|name| !release::is_companion(name));
+    let leads = frameworks::members(framework).iter().filter(|name| !frameworks::is_companion(name));
     let present = leads.filter_map(|name| Some((*name, facts.package(name)?)));
     present.min_by_key(|(_, package)| package.build.as_deref().is_none_or(|build| build == "cpu"))
 }
@@ -63,11 +72,13 @@ pub fn installed<'a>(framework: &str, facts: &'a Facts) -> Option<(&'static str,
 /// TensorFlow's distribution for one kind of device, if it has this release and is asked for or in use.
 fn variant(choice: &Choice, asked: &[Request], machine: &Machine, facts: &Facts) -> Option<&'static str> {
     let (version, platform) = (&choice.version, &machine.platform);
-    let name = match (choice.build.0.get("framework"), choice.build.kind()) {
+    let name = match (choice.build.0.text("framework"), choice.build.kind()) {
         ("tensorflow", "cpu") if platform.ends_with("x86_64") && version::is_within(version, ">=2.1") => {
             "tensorflow-cpu"
         }
-        ("tensorflow", "cuda") if Wheels::of("tensorflow-gpu", version, platform).is_some() => "tensorflow-gpu",
+        ("tensorflow", "cuda") if Wheels::of("tensorflow-gpu", version, platform, machine.tables).is_some() => {
+            "tensorflow-gpu"
+        }
         _ => return None,
     };
     let is_in_use = facts.package(name).is_some() && facts.package("tensorflow").is_none();
@@ -76,8 +87,8 @@ fn variant(choice: &Choice, asked: &[Request], machine: &Machine, facts: &Facts)
 
 fn install(choice: &Choice, variant: Option<&str>, asked: &[Request], machine: &Machine, facts: &Facts) -> Install {
     let build = choice.build;
-    let (framework, tag) = (build.0.get("framework"), build.tag());
-    let leads = asked.iter().filter(|request| !release::is_companion(&request.name));
+    let (framework, tag) = (build.0.text("framework"), build.tag());
+    let leads = asked.iter().filter(|request| !frameworks::is_companion(&request.name));
     let repackaged = leads.filter_map(Request::pinned).find(|pinned| pinned.is_post());
     let lead = variant.unwrap_or(build.requirement()).to_owned();
     let mut pins = vec![(lead, repackaged.unwrap_or(&choice.version).clone())];
@@ -100,16 +111,19 @@ fn install(choice: &Choice, variant: Option<&str>, asked: &[Request], machine: &
     };
     let mut requirements: Vec<_> = pins.iter().map(written).collect();
     requirements.extend(build.0.list("also"));
-    let cudnn = build.0.optional("newest_cudnn").zip(choice.cudnn_below);
+    let cudnn = build.0.get("newest_cudnn").zip(choice.cudnn_below);
     requirements.extend(cudnn.map(|(wheel, limit)| format!("{wheel}<{limit}")));
-    requirements.extend(release::companions(framework, &choice.version).filter(|it| it.is_limit).map(|it| it.best));
+    requirements.extend(
+        release::companions(framework, &choice.version, machine.tables).filter(|it| it.is_limit).map(|it| it.best),
+    );
     Install { requirements, index, reinstall: !has_tags && pins.iter().any(stands_in), ..Install::default() }
 }
 
 fn rivals(choice: &Choice, distribution: &str, facts: &Facts) -> Vec<String> {
     let (build, version) = (choice.build, Some(&choice.version));
-    let framework = build.0.get("framework");
-    let others = release::members(framework).iter().filter(|it| !release::is_companion(it) && **it != distribution);
+    let framework = build.0.text("framework");
+    let others =
+        frameworks::members(framework).iter().filter(|it| !frameworks::is_companion(it) && **it != distribution);
     // On Windows, macOS and ARM, tensorflow itself brings these.
     let is_part = |name: &str, package: &Package| {
         matches!(name, "tensorflow-intel" | "tensorflow-macos" | "tensorflow-cpu-aws")
@@ -119,8 +133,7 @@ fn rivals(choice: &Choice, distribution: &str, facts: &Facts) -> Vec<String> {
         .filter(|it| facts.package(it).is_some_and(|package| !is_part(it, package)))
         .map(|it| it.to_string())
         .collect();
-    if let Some(plugin) = build.0.optional("wheels").and_then(|name| name.strip_prefix("jax-")?.strip_suffix("-plugin"))
-    {
+    if let Some(plugin) = build.0.get("wheels").and_then(|name| name.strip_prefix("jax-")?.strip_suffix("-plugin")) {
         let is_other_plugin = |name: &&String| name.starts_with("jax-cuda") && !name.contains(plugin);
         rivals.extend(facts.packages.keys().filter(is_other_plugin).cloned());
     }
@@ -131,29 +144,29 @@ fn rivals(choice: &Choice, distribution: &str, facts: &Facts) -> Vec<String> {
 fn installed_tag(package: &Package) -> Option<String> {
     let local = package.version.split_once('+').map(|(_, tag)| tag.to_owned());
     let runtime = package.cuda.as_deref().or(package.rocm.as_deref());
-    local.or_else(|| Some(release::tag(package.build.as_deref()?, runtime)))
+    local.or_else(|| Some(frameworks::tag(package.build.as_deref()?, runtime)))
 }
 
 /// The index that keeps an install of torch or its companions on the build that is there. Without it a CUDA build on
 /// Windows would become the CPU's, and torchvision would come for another CUDA than torch's.
-pub fn index_to_keep(install: &Install, facts: &Facts) -> Option<String> {
+pub fn index_to_keep(install: &Install, facts: &Facts, tables: &Tables) -> Option<String> {
     let requests: Vec<Request> = install.requirements.iter().map(|it| it.parse().ok()).collect::<Option<_>>()?;
     let (family, others): (Vec<_>, Vec<_>) =
-        requests.into_iter().partition(|it| release::framework_of(&it.name) == Some("torch"));
+        requests.into_iter().partition(|it| frameworks::framework_of(&it.name) == Some("torch"));
     let is_family_alone = !family.is_empty() && others.iter().all(|it| it.name == "numpy");
     if let Some(tag) = family.iter().find_map(|it| it.tag.as_ref()).filter(|_| is_family_alone) {
         return Some(release::torch_index(tag));
     }
     let torch = facts.package("torch").filter(|_| is_family_alone)?;
     let (current, tag) = (version::release(&torch.version)?, installed_tag(torch)?);
-    let (machine, wanted) = (Machine::of(facts), Wanted { framework: "torch", requests: &family });
+    let (machine, wanted) = (Machine::of(facts, tables), Wanted { framework: "torch", requests: &family });
     let moves =
         family.iter().any(|it| it.name == "torch" && (!it.allows(&current) || (install.upgrade && !it.is_limited())));
     if moves && let Ok(choice) = wanted.choose(&machine, None) {
         return choice.build.index();
     }
-    let versions = if moves { wanted.releases().collect() } else { vec![current] };
-    let builds: Vec<_> = versions.iter().flat_map(|it| Build::of("torch", it, &machine.platform)).collect();
+    let versions = if moves { wanted.releases(tables).collect() } else { vec![current] };
+    let builds: Vec<_> = versions.iter().flat_map(|it| Build::of("torch", it, &machine.platform, tables)).collect();
     let same_kind = |build: &&Build| build.tag().get(..2) == tag.get(..2);
     builds.iter().find(|build| build.tag() == tag).or(builds.iter().find(same_kind).filter(|_| moves))?.index()
 }

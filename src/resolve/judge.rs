@@ -3,8 +3,8 @@
 use super::choose::needs_avx;
 use super::cuda::{self, Driver, Fit};
 use super::machine::{self, Machine};
-use super::release::{self, Build};
-use super::{cudnn, install, version};
+use super::release::Build;
+use super::{cudnn, install};
 use crate::model::facts::{Installation, Package, Source, Vendor};
 use crate::model::kinds::Seen;
 use crate::model::kinds::versions::{
@@ -12,12 +12,15 @@ use crate::model::kinds::versions::{
 };
 use crate::model::words::ArchitectureProblem;
 use crate::model::{Evidence, Facts, Observation};
+use crate::python::frameworks;
+use crate::python::version;
+use crate::system::table::Tables;
 
-pub fn observe(facts: &Facts) -> Vec<Observation> {
+pub fn observe(facts: &Facts, tables: &Tables) -> Vec<Observation> {
     let mut seen = Vec::from_iter(forward_unsupported(facts));
-    for framework in release::frameworks() {
+    for framework in frameworks::all() {
         let Some((name, package)) = install::installed(framework, facts) else { continue };
-        let subject = Subject { framework, name, package, facts, planned: false };
+        let subject = Subject { framework, name, package, facts, tables, planned: false };
         seen.extend(subject.without_avx());
         seen.extend(subject.unused_gpu());
         seen.extend(subject.against_gpus());
@@ -43,6 +46,7 @@ pub struct Subject<'a> {
     pub name: &'a str,
     pub package: &'a Package,
     pub facts: &'a Facts,
+    pub tables: &'a Tables,
     pub planned: bool,
 }
 
@@ -75,7 +79,7 @@ impl Subject<'_> {
     }
 
     fn old_driver(&self) -> Option<Observation> {
-        let driver = Driver::of(self.facts);
+        let driver = Driver::of(self.facts, self.tables);
         let cuda = self.package.cuda.as_ref().filter(|cuda| driver.is_too_old_for(cuda))?;
         let seen = DriverTooOld {
             package: self.name.to_owned(),
@@ -100,7 +104,11 @@ impl Subject<'_> {
             .collect();
         let (fit, gpu, capability) = *fits.iter().max_by_key(|(fit, ..)| *fit)?;
         let is_for_it = cuda::code(capability).is_some_and(|code| built.contains(&format!("sm_{code}")));
-        let jetson = self.package.cuda.as_ref().and_then(|it| cuda::jetson_against(gpu, it, &Driver::of(self.facts)));
+        let jetson = self
+            .package
+            .cuda
+            .as_ref()
+            .and_then(|it| cuda::jetson_against(gpu, it, &Driver::of(self.facts, self.tables)));
         let problem = match fit {
             _ if jetson.is_some() && !is_for_it => ArchitectureProblem::Jetson,
             Fit::Native => return None,
@@ -192,11 +200,12 @@ impl Subject<'_> {
     }
 
     fn old_cudnn(&self) -> Option<Observation> {
-        let (release, platform) = (version::release(&self.package.version)?, Machine::of(self.facts).platform);
+        let (release, platform) =
+            (version::release(&self.package.version)?, Machine::of(self.facts, self.tables).platform);
         // Another CUDA than the table's shows that this is not PyPI's build.
-        let build =
-            Build::of(self.framework, &release, &platform).find(|it| it.runtime() == self.package.cuda.as_deref())?;
-        let needed = build.0.optional("cudnn").filter(|_| self.framework == "tensorflow")?;
+        let build = Build::of(self.framework, &release, &platform, self.tables)
+            .find(|it| it.runtime() == self.package.cuda.as_deref())?;
+        let needed = build.0.get("cudnn").filter(|_| self.framework == "tensorflow")?;
         let copy = cudnn::loaded(self.framework, self.package, self.facts)?;
         let seen = CudnnTooOld {
             version: self.package.version.clone(),
@@ -211,11 +220,12 @@ impl Subject<'_> {
     pub fn new_cudnn(&self, copy: Option<&Installation>) -> Option<Observation> {
         let gpus = || cuda::visible(self.facts, Vendor::Nvidia);
         let is_too_new = |limit: &&str| copy.is_none_or(|copy| !version::is_older(&copy.version, limit));
-        let limit = |gpu| cudnn::first_without(gpu).filter(is_too_new);
+        let limit = |gpu| cudnn::first_without(gpu, self.tables).filter(is_too_new);
         let (gpu, first) = gpus().find_map(|gpu| Some((gpu, limit(gpu)?)))?;
         let capability = gpu.compute_capability.clone()?;
         // No other cuDNN helps a build that has no code for the GPU.
-        let is_cuda_too_new = self.package.cuda.as_ref().is_some_and(|it| !cuda::compiles_for(it, &capability));
+        let is_cuda_too_new =
+            self.package.cuda.as_ref().is_some_and(|it| !cuda::compiles_for(it, &capability, self.tables));
         if is_cuda_too_new || cuda::fit(&self.package.architectures, &capability) > Some(Fit::Ptx) {
             return None;
         }

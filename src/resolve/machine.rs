@@ -1,13 +1,14 @@
 //! What a machine asks of a wheel.
 
 use super::cuda::{self, Driver};
-use super::version;
 use crate::model::Facts;
 use crate::model::facts::{Gpu, Os, Vendor};
+use crate::python::version;
+use crate::system::table::Tables;
 
 /// What is not known rules nothing out.
 #[derive(Clone, Debug)]
-pub struct Machine {
+pub struct Machine<'a> {
     /// Such as `linux-x86_64`, as the tables name it.
     pub platform: String,
     /// Such as `3.12`, or `3.14t` without the GIL.
@@ -15,15 +16,17 @@ pub struct Machine {
     /// The version of glibc or of macOS.
     pub system: Option<String>,
     pub lacks_avx: bool,
-    pub driver: Driver,
+    pub driver: Driver<'a>,
     /// `cuda`, `rocm`, `mps` or `cpu`: the kind of build that suits it. None if its GPUs are not known.
     pub wants: Option<&'static str>,
     /// The GPUs that the build must run on.
     pub gpus: Vec<Gpu>,
+    /// What it is judged by.
+    pub tables: &'a Tables,
 }
 
-impl Machine {
-    pub fn of(facts: &Facts) -> Self {
+impl<'a> Machine<'a> {
+    pub fn of(facts: &Facts, tables: &'a Tables) -> Self {
         let os = facts.system.os.value().copied().unwrap_or(Os::Linux);
         let arch = facts.python.arch.as_str().or(facts.system.arch.as_str()).unwrap_or("x86_64");
         let (name, system) = match os {
@@ -33,7 +36,7 @@ impl Machine {
             Os::Macos => ("macos", facts.system.os_release.value()),
         };
         let platform = format!("{name}-{arch}");
-        let gpus = gpus(facts);
+        let gpus = gpus(facts, tables);
         let wants = match gpus.first().map(|gpu| gpu.vendor) {
             _ if platform == "macos-aarch64" => Some("mps"),
             Some(Vendor::Nvidia) => Some("cuda"),
@@ -48,9 +51,10 @@ impl Machine {
             python: python(facts),
             system: system.cloned(),
             lacks_avx: lacks_avx(facts),
-            driver: Driver::of(facts),
+            driver: Driver::of(facts, tables),
             wants,
             gpus,
+            tables,
         }
     }
 
@@ -80,9 +84,10 @@ fn python(facts: &Facts) -> Option<String> {
 }
 
 /// Hiding every GPU is a passing choice, which an install should outlast.
-fn gpus(facts: &Facts) -> Vec<Gpu> {
+fn gpus(facts: &Facts, tables: &Tables) -> Vec<Gpu> {
     let all = || facts.gpus.devices.value().into_iter().flatten();
-    let has_rocm_build = |gfx: &String| super::release::Build::all("torch").any(|it| it.0.has("architectures", gfx));
+    let has_rocm_build =
+        |gfx: &String| super::release::Build::all("torch", tables).any(|it| it.0.has("architectures", gfx));
     let choices: [Vec<&Gpu>; 4] = [
         cuda::visible(facts, Vendor::Nvidia).collect(),
         all().filter(|gpu| gpu.vendor == Vendor::Nvidia).collect(),

@@ -7,8 +7,7 @@ pub mod cudnn;
 pub mod install;
 pub mod judge;
 pub mod machine;
+pub mod manifests;
 pub mod release;
-pub mod table;
-pub mod version;
 
 pub use judge::observe;

@@ -1,62 +1,37 @@
 //! The frameworks' releases: their wheels, their builds and their companions.
 
-use super::table::{BUILDS, COMPANIONS, Row, WHEELS};
-use super::version::{self, Request, Version, is_within, release};
-use crate::read::host::TENSORFLOW_DISTRIBUTIONS;
+use crate::python::frameworks;
+use crate::python::requirement::{Parts, Request};
+use crate::python::version::{self, Version, is_within, release};
+use crate::system::table::{Row, Tables};
 
 const TORCH_INDEX: &str = "https://download.pytorch.org/whl/";
 
-/// Each framework, with the distributions that supply or accompany it.
-const FRAMEWORKS: [(&str, &[&str]); 4] = [
-    ("torch", &["torch", "torchvision", "torchaudio"]),
-    ("tensorflow", &TENSORFLOW_DISTRIBUTIONS),
-    ("jax", &["jax", "jaxlib"]),
-    ("onnxruntime", &["onnxruntime", "onnxruntime-gpu"]),
-];
-
-pub fn frameworks() -> impl Iterator<Item = &'static str> {
-    FRAMEWORKS.iter().map(|(name, _)| *name)
-}
-
-pub fn framework_of(distribution: &str) -> Option<&'static str> {
-    FRAMEWORKS.iter().find(|(_, members)| members.contains(&distribution)).map(|(name, _)| *name)
-}
-
-pub fn members(framework: &str) -> &'static [&'static str] {
-    FRAMEWORKS.iter().find(|(name, _)| *name == framework).map_or(&[], |(_, members)| members)
-}
-
-/// Whether it is installed beside its framework, and not in its place.
-pub fn is_companion(distribution: &str) -> bool {
-    matches!(distribution, "torchvision" | "torchaudio" | "jaxlib")
-}
-
 /// Newest first.
-pub fn releases(package: &str) -> impl Iterator<Item = Version> {
-    let rows = WHEELS.iter().filter(move |row| row.get("package") == package);
-    rows.flat_map(|row| row.get("versions").split(' ').filter_map(release))
+pub fn releases<'a>(package: &str, tables: &'a Tables) -> impl Iterator<Item = Version> + use<'a> {
+    tables.find("wheels", package).flat_map(|row| row.text("versions").split(' ').filter_map(release))
 }
 
 /// Whether `request` allows something newer or older than the tables know of `package`.
-pub fn reaches_outside(package: &str, request: &Request) -> bool {
-    let (newest, oldest) = (releases(package).next(), releases(package).last());
+pub fn reaches_outside(package: &str, request: &Request, tables: &Tables) -> bool {
+    let (newest, oldest) = (releases(package, tables).next(), releases(package, tables).last());
     let outside = |it: &Version| Some(it) > newest.as_ref() || Some(it) < oldest.as_ref();
     request.landmarks().any(|version| request.allows(&version) && outside(&version))
 }
 
 /// The wheels of one release for one platform.
 #[derive(Clone, Copy, Debug)]
-pub struct Wheels {
+pub struct Wheels<'a> {
     /// Such as `3.10-3.14 3.14t`.
-    pythons: &'static str,
+    pythons: &'a str,
     /// The oldest glibc or macOS.
-    pub system: Option<&'static str>,
+    pub system: Option<&'a str>,
 }
 
-impl Wheels {
-    pub fn of(package: &str, version: &Version, platform: &str) -> Option<Self> {
-        let lists = |row: &&Row| row.get("versions").split(' ').any(|it| release(it).as_ref() == Some(version));
-        let cell = WHEELS.iter().filter(|row| row.get("package") == package).find(lists)?.optional(platform)?;
+impl<'a> Wheels<'a> {
+    pub fn of(package: &str, version: &Version, platform: &str, tables: &'a Tables) -> Option<Self> {
+        let lists = |row: &Row| row.text("versions").split(' ').any(|it| release(it).as_ref() == Some(version));
+        let cell = tables.find("wheels", package).find(lists)?.get(platform)?;
         let (pythons, system) = cell.split_once(" @").map_or((cell, None), |(pythons, system)| (pythons, Some(system)));
         Some(Self { pythons, system })
     }
@@ -81,56 +56,49 @@ impl Wheels {
 
 /// A row of `builds.tsv`.
 #[derive(Clone, Copy, Debug)]
-pub struct Build(pub &'static Row);
+pub struct Build<'a>(pub Row<'a>);
 
-impl Build {
-    pub fn all(framework: &str) -> impl Iterator<Item = Self> {
-        BUILDS.iter().filter(move |row| row.get("framework") == framework).map(Self)
+impl<'a> Build<'a> {
+    pub fn all(framework: &str, tables: &'a Tables) -> impl Iterator<Item = Self> {
+        tables.find("builds", framework).map(Self)
     }
 
-    pub fn of(framework: &str, version: &Version, platform: &str) -> impl Iterator<Item = Self> {
-        let is_for = move |row: &Row| row.has("platforms", platform) || row.has("platforms", "any");
-        Self::all(framework).filter(move |build| is_for(build.0) && is_within(version, build.0.get("versions")))
+    pub fn of(framework: &str, version: &Version, platform: &str, tables: &'a Tables) -> impl Iterator<Item = Self> {
+        let is_for = move |row: Row| row.has("platforms", platform) || row.has("platforms", "any");
+        Self::all(framework, tables)
+            .filter(move |build| is_for(build.0) && is_within(version, build.0.text("versions")))
     }
 
     /// `cuda`, `rocm`, `mps` or `cpu`.
-    pub fn kind(self) -> &'static str {
-        self.0.get("build")
+    pub fn kind(self) -> &'a str {
+        self.0.text("build")
     }
 
     /// The version of CUDA or ROCm.
-    pub fn runtime(self) -> Option<&'static str> {
-        self.0.optional("runtime")
+    pub fn runtime(self) -> Option<&'a str> {
+        self.0.get("runtime")
     }
 
     /// Such as `cu126`, `rocm7.2` or `cpu`.
     pub fn tag(self) -> String {
-        tag(self.kind(), self.runtime())
+        frameworks::tag(self.kind(), self.runtime())
     }
 
     pub fn index(self) -> Option<String> {
-        self.0.optional("index").map(torch_index)
+        self.0.get("index").map(torch_index)
     }
 
     /// The name to ask for, with its extras.
-    pub fn requirement(self) -> &'static str {
-        self.0.optional("install").unwrap_or(self.0.get("framework"))
+    pub fn requirement(self) -> &'a str {
+        self.0.get("install").unwrap_or(self.0.text("framework"))
     }
 
-    pub fn distribution(self) -> &'static str {
-        self.requirement().split('[').next().unwrap_or_default()
+    pub fn distribution(self) -> &'a str {
+        Parts::of(self.requirement()).name
     }
 
-    pub fn wheels(self, version: &Version, platform: &str) -> Option<Wheels> {
-        Wheels::of(self.0.optional("wheels").unwrap_or(self.0.get("framework")), version, platform)
-    }
-}
-
-pub fn tag(kind: &str, runtime: Option<&str>) -> String {
-    match (kind, runtime) {
-        ("cuda", Some(cuda)) => format!("cu{}", version::minor(cuda).replace('.', "")),
-        ("rocm", Some(rocm)) => format!("rocm{rocm}"),
-        _ => "cpu".to_owned(),
+    pub fn wheels(self, version: &Version, platform: &str, tables: &'a Tables) -> Option<Wheels<'a>> {
+        Wheels::of(self.0.get("wheels").unwrap_or(self.0.text("framework")), version, platform, tables)
     }
 }
 
@@ -140,8 +108,8 @@ pub fn torch_index(tag: &str) -> String {
 
 /// What one release needs of another distribution.
 #[derive(Clone, Debug)]
-pub struct Companion {
-    pub name: &'static str,
+pub struct Companion<'a> {
+    pub name: &'a str,
     /// The requirement to install.
     pub best: String,
     pub works: Request,
@@ -149,14 +117,14 @@ pub struct Companion {
     pub is_limit: bool,
 }
 
-pub fn companions(package: &str, version: &Version) -> impl Iterator<Item = Companion> {
-    let rows = COMPANIONS.iter().filter(move |row| row.get("package") == package);
-    rows.filter(move |row| is_within(version, row.get("versions"))).filter_map(move |row| {
-        let (name, text) = (row.get("companion"), version.to_string());
-        let pin = row.optional("best").map(|best| {
+pub fn companions<'a>(package: &str, version: &Version, tables: &'a Tables) -> impl Iterator<Item = Companion<'a>> {
+    let rows = tables.find("companions", package);
+    rows.filter(move |row| is_within(version, row.text("versions"))).filter_map(move |row| {
+        let (name, text) = (row.text("companion"), version.to_string());
+        let pin = row.get("best").map(|best| {
             format!("{name}=={}", best.replace("{version}", &text).replace("{minor}", &version::minor(&text)))
         });
-        let range = row.optional("works").map(|range| format!("{name}{range}"));
+        let range = row.get("works").map(|range| format!("{name}{range}"));
         Some(Companion {
             name,
             works: range.as_ref().or(pin.as_ref())?.parse().ok()?,
@@ -167,19 +135,19 @@ pub fn companions(package: &str, version: &Version) -> impl Iterator<Item = Comp
 }
 
 /// The requirement for `wanted` that goes with this version of `beside`, whichever of the two leads.
-pub fn companion(wanted: &str, beside: &str, version: &Version) -> Option<String> {
-    let of = |lead: &str, version: &Version, name: &str| companions(lead, version).find(|it| it.name == name);
+pub fn companion(wanted: &str, beside: &str, version: &Version, tables: &Tables) -> Option<String> {
+    let of = |lead: &str, version: &Version, name: &str| companions(lead, version, tables).find(|it| it.name == name);
     if let Some(found) = of(beside, version, wanted) {
         return Some(found.best);
     }
-    let is_too_new = releases(beside).next().is_some_and(|newest| *version > newest);
+    let is_too_new = releases(beside, tables).next().is_some_and(|newest| *version > newest);
     let suits = |lead: &Version| of(wanted, lead, beside).is_some_and(|it| !it.is_limit && it.works.allows(version));
-    releases(wanted).find(suits).filter(|_| !is_too_new).map(|lead| format!("{wanted}=={lead}"))
+    releases(wanted, tables).find(suits).filter(|_| !is_too_new).map(|lead| format!("{wanted}=={lead}"))
 }
 
 /// The distributions whose releases set limits for `name`.
-pub fn leaders(name: &str) -> impl Iterator<Item = &'static str> {
-    COMPANIONS.iter().filter(move |row| row.get("companion") == name).map(|row| row.get("package"))
+pub fn leaders<'a>(name: &str, tables: &'a Tables) -> impl Iterator<Item = &'a str> {
+    tables.rows("companions").filter(move |row| row.text("companion") == name).map(|row| row.text("package"))
 }
 
 #[cfg(test)]
@@ -198,29 +166,33 @@ mod tests {
             ("torchvision", "torch", "2.99.0", None),
             ("torch", "torchvision", "0.99.0", None),
         ] {
-            assert_eq!(companion(wanted, beside, &release(version).unwrap()).as_deref(), expected);
+            assert_eq!(companion(wanted, beside, &release(version).unwrap(), &Tables::built_in()).as_deref(), expected);
         }
     }
 
     #[test]
     fn the_tables_agree_with_each_other() {
-        for framework in frameworks() {
-            for version in releases(framework) {
+        let tables = &Tables::built_in();
+        for framework in frameworks::all() {
+            for version in releases(framework, tables) {
                 assert!(
-                    Build::all(framework).any(|it| is_within(&version, it.0.get("versions"))),
+                    Build::all(framework, tables).any(|it| is_within(&version, it.0.text("versions"))),
                     "{framework} {version}"
                 );
             }
-            for build in Build::all(framework) {
-                assert!(releases(framework).any(|version| is_within(&version, build.0.get("versions"))), "{build:?}");
+            for build in Build::all(framework, tables) {
+                assert!(
+                    releases(framework, tables).any(|version| is_within(&version, build.0.text("versions"))),
+                    "{build:?}"
+                );
             }
         }
-        for version in releases("torch") {
-            let pins: Vec<_> = companions("torch", &version).filter(|it| !it.is_limit).collect();
+        for version in releases("torch", tables) {
+            let pins: Vec<_> = companions("torch", &version, tables).filter(|it| !it.is_limit).collect();
             assert_eq!(pins.len(), 2, "torch {version}");
             for pin in pins {
                 let best: Request = pin.best.parse().unwrap();
-                assert!(releases(pin.name).any(|it| best.allows(&it) && pin.works.allows(&it)), "{pin:?}");
+                assert!(releases(pin.name, tables).any(|it| best.allows(&it) && pin.works.allows(&it)), "{pin:?}");
             }
         }
     }

@@ -1,22 +1,16 @@
 //! The built-in rules and tables, with a team's own added.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::rule::{Example, Rule, RuleError};
-use super::table::Table;
-use super::{files, links, parse, validate};
+use super::{cells, files, links, parse, validate};
+use crate::system::table::{Table, Tables};
 use crate::system::{Caller, config_text};
 
 const RULES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.bin"));
 const EXAMPLES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/examples.bin"));
-/// Each table's name, its text, and whether its rows are in the order of their keys.
-const TABLES: &[(&str, &str, bool)] = include!(concat!(env!("OUT_DIR"), "/tables.rs"));
-
-pub type Tables = Arc<BTreeMap<String, Table>>;
 
 pub struct Catalogue {
     rules: Vec<Rule>,
@@ -36,9 +30,8 @@ impl Catalogue {
 
     /// Keeps the built-in tables, which the readers need.
     pub fn without_rules() -> Self {
-        let tables =
-            TABLES.iter().map(|&(name, text, is_sorted)| (name.to_owned(), Table::built_in(text, is_sorted))).collect();
-        Self { rules: Vec::new(), built_in: 0, added_examples: Vec::new(), tables: Arc::new(tables), files: Vec::new() }
+        let tables = Tables::built_in();
+        Self { rules: Vec::new(), built_in: 0, added_examples: Vec::new(), tables: tables, files: Vec::new() }
     }
 
     /// Adds rule files, or folders of them. `functions` are the names that their expressions may call.
@@ -70,7 +63,10 @@ impl Catalogue {
     fn add_tables(&mut self, paths: Vec<PathBuf>, caller: &Caller) -> Result<()> {
         for path in paths {
             let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            Arc::make_mut(&mut self.tables).insert(name, Table::new(config_text::read(&path, "table", caller)?));
+            let table = Table::new(config_text::read(&path, "table", caller)?);
+            cells::check(&name, &table)
+                .with_context(|| format!("{} cannot replace the built-in table", path.display()))?;
+            self.tables.insert(name, table);
             self.files.push(path);
         }
         Ok(())
@@ -123,7 +119,7 @@ impl Catalogue {
     }
 
     pub fn tables(&self) -> Tables {
-        Arc::clone(&self.tables)
+        self.tables.clone()
     }
 
     /// Strings in ASCII lower case. A line that holds none of them can fire no `line` trigger.

@@ -1,16 +1,16 @@
 //! Loads, validates and indexes rules. `docs/writing-rules.md` describes their syntax.
 
 mod catalogue;
+mod cells;
 pub mod expression;
 mod files;
 mod links;
 mod literals;
 mod parse;
 mod rule;
-mod table;
 mod validate;
 
-pub use catalogue::{Catalogue, Tables};
+pub use crate::system::table::{Row, Table, Tables};
+pub use catalogue::Catalogue;
 pub use rule::{Example, ExampleInput, FixTemplate, Pattern, Role, Rule, RuleError, Trigger};
-pub use table::{Row, Table};
 pub use validate::SHORTEST_LINE_LITERAL;

@@ -14,6 +14,7 @@ pub mod search;
 pub mod sections;
 pub mod small_text;
 pub mod status;
+pub mod table;
 pub mod text;
 
 pub use caller::Caller;

@@ -6,21 +6,8 @@ use crate::support::repository;
 
 /// A part may use only those after it.
 const LAYERS: &[&str] = &[
-    "cli",
-    "engine",
-    "report",
-    "watch",
-    "plan",
-    "diff",
-    "diagnose",
-    "rules",
-    "read/manifests",
-    "resolve",
-    "read",
-    "python",
-    "system",
-    "secrets",
-    "model",
+    "cli", "engine", "report", "watch", "plan", "diff", "diagnose", "rules", "resolve", "read", "python", "system",
+    "secrets", "model",
 ];
 
 #[test]
@@ -28,9 +15,6 @@ fn each_part_uses_only_those_below_it() {
     let path = regex::Regex::new(r"\bcrate::(?:(\w+)|\{([^;]*);)").unwrap();
     for (level, layer) in LAYERS.iter().enumerate() {
         for entry in ignore::Walk::new(repository("src").join(layer)).map(Result::unwrap) {
-            if *layer == "read" && entry.path().components().any(|part| part.as_os_str() == "manifests") {
-                continue;
-            }
             let source = fs::read_to_string(entry.path()).unwrap_or_default();
             for found in path.captures_iter(&source) {
                 let mut named = found.extract::<1>().1[0].split(['{', '}', ',', ':']).map(str::trim);

@@ -3,6 +3,7 @@
 use crate::model::facts::Gpu;
 use crate::model::{Fact, Facts, size};
 use crate::resolve::cuda;
+use crate::system::table::Tables;
 
 const GIB: u64 = 1 << 30;
 
@@ -11,7 +12,7 @@ pub struct Key {
     pub name: &'static str,
     pub unit: Unit,
     pub example: &'static str,
-    pub measure: fn(&Facts) -> Measure,
+    pub measure: fn(&Facts, &Tables) -> Measure,
 }
 
 #[derive(Debug)]
@@ -36,26 +37,28 @@ pub struct Sample {
     pub clause: String,
 }
 
-const fn key(name: &'static str, unit: Unit, example: &'static str, measure: fn(&Facts) -> Measure) -> Key {
+const fn key(name: &'static str, unit: Unit, example: &'static str, measure: fn(&Facts, &Tables) -> Measure) -> Key {
     Key { name, unit, example, measure }
 }
 
 pub const KEYS: &[Key] = &[
-    key("gpus", Unit::Count, "2", |it| count(&it.gpus.count, "CUDA sees", "GPU")),
-    key("gpu-memory", Unit::Size, "24GiB", |it| each_gpu(it, |gpu| gpu_memory(gpu, it))),
-    key("compute-capability", Unit::Version, "8.0", |it| each_gpu(it, capability)),
-    key("driver", Unit::Version, "535", |it| version(&it.cuda.driver, "the driver is", "NVIDIA driver")),
-    key("driver-cuda", Unit::Version, "12.4", |it| {
+    key("gpus", Unit::Count, "2", |it, _| count(&it.gpus.count, "CUDA sees", "GPU")),
+    key("gpu-memory", Unit::Size, "24GiB", |it, tables| each_gpu(it, |gpu| gpu_memory(gpu, it, tables))),
+    key("compute-capability", Unit::Version, "8.0", |it, _| each_gpu(it, capability)),
+    key("driver", Unit::Version, "535", |it, _| version(&it.cuda.driver, "the driver is", "NVIDIA driver")),
+    key("driver-cuda", Unit::Version, "12.4", |it, _| {
         version(&it.cuda.driver_cuda, "the driver supports CUDA", "NVIDIA driver")
     }),
-    key("toolkit-cuda", Unit::Version, "12.4", |it| version(&it.cuda.toolkit, "the toolkit is CUDA", "CUDA toolkit")),
-    key("framework-cuda", Unit::Version, "12.4", framework_cuda),
-    key("cudnn", Unit::Version, "9.1", |it| version(&it.cuda.cudnn, "cuDNN is", "cuDNN")),
-    key("python", Unit::Version, "3.10", |it| version(&it.python.version, "Python is", "Python")),
-    key("cpus", Unit::Count, "8", |it| count(&it.system.cpus, "a job may use", "CPU")),
-    key("ram", Unit::Size, "32GiB", |it| bytes(&it.system.ram, "RAM")),
-    key("shm", Unit::Size, "8GiB", |it| bytes(&it.system.shm, "/dev/shm")),
-    key("disk", Unit::Size, "100GiB", |it| bytes(&it.system.disk, "free disk")),
+    key("toolkit-cuda", Unit::Version, "12.4", |it, _| {
+        version(&it.cuda.toolkit, "the toolkit is CUDA", "CUDA toolkit")
+    }),
+    key("framework-cuda", Unit::Version, "12.4", |it, _| framework_cuda(it)),
+    key("cudnn", Unit::Version, "9.1", |it, _| version(&it.cuda.cudnn, "cuDNN is", "cuDNN")),
+    key("python", Unit::Version, "3.10", |it, _| version(&it.python.version, "Python is", "Python")),
+    key("cpus", Unit::Count, "8", |it, _| count(&it.system.cpus, "a job may use", "CPU")),
+    key("ram", Unit::Size, "32GiB", |it, _| bytes(&it.system.ram, "RAM")),
+    key("shm", Unit::Size, "8GiB", |it, _| bytes(&it.system.shm, "/dev/shm")),
+    key("disk", Unit::Size, "100GiB", |it, _| bytes(&it.system.disk, "free disk")),
 ];
 
 pub fn why_not<T>(fact: &Fact<T>) -> String {
@@ -108,9 +111,9 @@ fn each_gpu(facts: &Facts, sample: impl Fn(&Gpu) -> Option<Sample>) -> Measure {
 }
 
 /// A card that is sold as 24 GB reports 24564 MiB.
-fn gpu_memory(gpu: &Gpu, facts: &Facts) -> Option<Sample> {
+fn gpu_memory(gpu: &Gpu, facts: &Facts, tables: &Tables) -> Option<Sample> {
     let (bytes, verb) = match gpu.memory.filter(|&bytes| bytes > 0) {
-        None if cuda::shares_memory(gpu) => (*facts.system.ram.value()?, "shares the machine's"),
+        None if cuda::shares_memory(gpu, tables) => (*facts.system.ram.value()?, "shares the machine's"),
         own => (own?, "has"),
     };
     let rounded = bytes.saturating_add(GIB / 2) / GIB * GIB;

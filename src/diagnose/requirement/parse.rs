@@ -9,6 +9,7 @@ use super::measure::{KEYS, Key, Unit};
 use super::{Bound, Need, Requirement};
 use crate::model::facts::normalise_name;
 use crate::model::size;
+use crate::python::requirement::Parts;
 
 const OPERATORS: [(&str, &[Ordering]); 8] = [
     (">=", &[Greater, Equal]),
@@ -43,8 +44,10 @@ fn need(text: &str) -> Result<Need> {
         Ok(())
     };
     if let Some(package) = name.strip_prefix("pkg:").map(str::trim) {
-        let is_name = package.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        ensure!(is_name && !package.is_empty(), "`pkg:` needs a package's name, as in \"pkg:torch>=2.4\"");
+        ensure!(
+            Parts::of(package).name == package && !package.is_empty(),
+            "`pkg:` needs a package's name, as in \"pkg:torch>=2.4\""
+        );
         compares("0")?;
         let range =
             comparison.parse().map_err(|_| anyhow!("`{comparison}` is no version range; write it as for pip"))?;

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use crate::model::{Facts, Reading};
 use crate::read::manifests::{self, Kind};
+use crate::resolve;
+use crate::rules::Tables;
 
-pub fn examine(paths: &[PathBuf], facts: &Facts) -> Reading {
+pub fn examine(paths: &[PathBuf], facts: &Facts, tables: &Tables) -> Reading {
     let mut reading = Reading::default();
     for (path, kind) in paths.iter().flat_map(|path| manifests::find(path)) {
-        match manifests::examine(&path, kind, facts) {
+        match resolve::manifests::examine(&path, kind, facts, tables) {
             Ok(mut one) => {
                 // A file that another includes is met twice.
                 one.observations.retain(|new| {

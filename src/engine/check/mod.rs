@@ -27,8 +27,9 @@ pub struct Request {
 pub fn check(context: &Context, request: &Request) -> Result<Masked> {
     let requirements = requirements(request, context)?;
     let (facts, mut reading) = host::examine(context)?;
-    reading.observations.extend(requirement::observe(&requirements, &facts));
-    reading.observations.extend(resolve::observe(&facts));
+    let tables = &context.catalogue.tables();
+    reading.observations.extend(requirement::observe(&requirements, &facts, tables));
+    reading.observations.extend(resolve::observe(&facts, tables));
     let (missing, paths): (Vec<_>, Vec<_>) = request
         .paths
         .iter()
@@ -40,7 +41,7 @@ pub fn check(context: &Context, request: &Request) -> Result<Masked> {
     }
     let others: Vec<_> = paths.iter().filter(|path| !manifests::claims(path)).cloned().collect();
     reading.absorb(files::examine(&others, &facts, context)?);
-    reading.absorb(manifests::examine(&paths, &facts));
+    reading.absorb(manifests::examine(&paths, &facts, tables));
     if request.deep {
         reading.absorb(deep::examine(&facts, context)?);
     }

@@ -16,9 +16,9 @@ use std::time::Duration;
 
 use crate::model::facts::version_numbers as numbers;
 use crate::model::{Facts, Observation};
+use crate::python::version::minor as minor_version;
 use crate::system::Caller;
 use loader::Loader;
-pub use packages::tensorflow::DISTRIBUTIONS as TENSORFLOW_DISTRIBUTIONS;
 
 /// `python` is the interpreter or environment that was asked for, and `timeout` each child's deadline.
 pub fn this_machine(
@@ -51,11 +51,6 @@ pub fn recall(facts: &Facts) -> Vec<Observation> {
 
 fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
-/// `12.4` of `12.4.1`.
-pub fn minor_version(version: &str) -> String {
-    version.split('.').take(2).collect::<Vec<_>>().join(".")
 }
 
 /// Without developer tools, running one of Apple's stand-ins opens a window that offers to install them.

@@ -10,6 +10,7 @@ pub struct Knowledge<'a> {
     pub gates: Vec<Gate<'a>>,
     pub guards: Vec<Guard<'a>>,
     pub first_wheels: Vec<FirstWheel<'a>>,
+    pub followers: Vec<Follower<'a>>,
     pub index: &'a dyn Index,
 }
 
@@ -76,6 +77,19 @@ pub struct FirstWheel<'a> {
     /// A Python such as `3.12`, or `numpy2`.
     pub target: &'a str,
     pub version: &'a str,
+}
+
+/// An installed distribution that must move when another does, though no metadata says so.
+pub struct Follower<'a> {
+    /// None for any.
+    pub leader: Option<&'a str>,
+    pub distribution: &'a str,
+    /// It moves only from a version in this range.
+    pub installed: &'a str,
+    /// It moves only if the leader goes below its first wheel for this target.
+    pub before: Option<&'a str>,
+    /// Where it goes, if not to the leader's own range.
+    pub range: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, Debug)]

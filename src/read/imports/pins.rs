@@ -1,13 +1,15 @@
 //! What installed distributions require of each other.
 
-use pep440_rs::{Operator, Version, VersionSpecifiers, release_specifiers_to_ranges};
-use pep508_rs::{MarkerEnvironment, MarkerEnvironmentBuilder, MarkerTree};
+use pep440_rs::{Operator, Version};
+use pep508_rs::{MarkerEnvironment, MarkerEnvironmentBuilder};
 
 use super::environment::Environment;
+use super::knowledge::Follower;
 use crate::model::facts::{Os, normalise_name};
 use crate::model::kinds::imports::Agreement;
 use crate::python::installed::Distribution;
-use crate::python::requirement::is_safe_to_parse;
+use crate::python::range::Range;
+use crate::python::requirement::{self, Parts};
 
 /// One `Requires-Dist`. Most are never looked at closely, so its parts stay text.
 #[derive(Clone, Debug)]
@@ -19,15 +21,8 @@ pub struct Pin<'a> {
 
 impl<'a> Pin<'a> {
     fn parse(line: &'a str) -> Self {
-        let (requirement, marker) = line.split_once(';').unwrap_or((line, ""));
-        let end = requirement.find(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
-        let (name, rest) = requirement.split_at(end.unwrap_or(requirement.len()));
-        let range = rest.rsplit(']').next().unwrap_or(rest).trim_matches([' ', '(', ')']);
-        Self {
-            name: normalise_name(name),
-            range: if range.starts_with('@') { "" } else { range },
-            marker: marker.trim(),
-        }
+        let Parts { name, range, marker, .. } = Parts::of(line);
+        Self { name: normalise_name(name), range, marker: marker.unwrap_or_default() }
     }
 
     pub fn is_extra(&self) -> bool {
@@ -41,7 +36,7 @@ impl<'a> Pin<'a> {
     /// Whether only a lower bound rules the version out.
     pub fn is_above(&self, version: &Version) -> bool {
         let is_floor = |operator: &Operator| matches!(operator, Operator::GreaterThan | Operator::GreaterThanEqual);
-        specifiers(self.range).iter().any(|bound| is_floor(bound.operator()) && !bound.contains(version))
+        Range::lenient(self.range).limits().iter().any(|bound| is_floor(bound.operator()) && !bound.contains(version))
     }
 }
 
@@ -62,26 +57,16 @@ pub fn base_pins(distribution: &Distribution) -> impl Iterator<Item = Pin<'_>> {
     distribution.requirements().iter().filter(|line| !line.contains("extra ==")).map(|line| Pin::parse(line))
 }
 
-/// A range that makes no sense allows anything.
-fn specifiers(range: &str) -> VersionSpecifiers {
-    range.parse().unwrap_or_else(|_| VersionSpecifiers::empty())
-}
-
 /// A pre-release is taken for the release that it leads to, or for itself, whichever fits.
 pub fn allows(range: &str, version: &Version) -> bool {
-    let range = specifiers(range);
+    let range = Range::lenient(range);
     range.contains(version) || range.contains(&version.only_release())
-}
-
-fn is_satisfiable(ranges: &[&str]) -> bool {
-    !release_specifiers_to_ranges(ranges.iter().flat_map(|range| specifiers(range)).collect()).is_empty()
 }
 
 impl Environment<'_> {
     pub fn applies(&self, pin: &Pin) -> bool {
-        let holds = || Some(pin.marker.parse::<MarkerTree>().ok()?.evaluate(&self.markers()?, &[]));
-        pin.marker.is_empty()
-            || !pin.is_extra() && is_safe_to_parse(&format!("a;{}", pin.marker)) && holds() == Some(true)
+        let holds = || Some(requirement::marker(pin.marker)?.evaluate(&self.markers()?, &[]));
+        pin.marker.is_empty() || !pin.is_extra() && holds() == Some(true)
     }
 
     pub fn python_version(&self) -> Version {
@@ -130,49 +115,43 @@ impl Environment<'_> {
 
     /// The versions of `provider` that are in every one of `ranges`, and that suit as many of its dependants as can be.
     pub fn agree(&self, provider: &str, ranges: &[&str], preferred: Option<&str>) -> Agreement {
-        let mut kept = ranges.to_vec();
-        let mut blockers = Vec::new();
-        let dependants = self.dependants(provider);
-        let wishes = dependants.iter().map(|(dependant, pin)| (Some(&dependant.name), pin.range));
-        for (dependant, range) in wishes.chain(preferred.map(|range| (None, range))) {
-            kept.push(range);
-            if !is_satisfiable(&kept) {
-                kept.pop();
-                blockers.extend(dependant.cloned());
-            }
-        }
+        let asked = ranges.iter().fold(Range::default(), |all, range| all.and(&Range::lenient(range)));
         let reaches = |target: &str| {
             let first =
                 self.knowledge.first_wheels.iter().find(|it| it.distribution == provider && it.target == target);
-            first.is_none_or(|first| is_satisfiable(&[ranges, &[&format!(">={}", first.version)]].concat()))
+            first.is_none_or(|first| asked.meets(&Range::lenient(&format!(">={}", first.version))))
         };
         let has_wheel = reaches(&format!("{}.{}", self.version[0], self.version[1]));
-        let mut requirements = [vec![format!("{provider}{}", simplest(&kept))], blockers.clone()].concat();
-        // The two are released in step, and old releases of jax do not pin jaxlib.
-        if provider == "jax" && self.installed.get("jaxlib").is_some() {
-            requirements.push(format!("jaxlib{}", simplest(&kept)));
-        }
-        // Releases from before NumPy 2 seldom rule it out in their metadata.
-        if self.has_numpy2() && !reaches("numpy2") {
-            requirements.extend(self.agree("numpy", &["<2"], None).requirements);
+        let (range, blockers) = self.narrow(provider, asked.clone(), preferred);
+        let mut requirements = [vec![format!("{provider}{range}")], blockers.clone()].concat();
+        let follows = |it: &&Follower| {
+            it.leader.is_none_or(|leader| leader == provider)
+                && self.version_of(it.distribution).is_some_and(|version| allows(it.installed, &version))
+                && it.before.is_none_or(|target| !reaches(target))
+        };
+        for Follower { distribution, range: own, .. } in self.knowledge.followers.iter().filter(follows) {
+            let narrowed = own.map(|own| self.narrow(distribution, Range::lenient(own), None));
+            let (range, blockers) = narrowed.unwrap_or_else(|| (range.clone(), Vec::new()));
+            requirements.push(format!("{distribution}{range}"));
+            requirements.extend(blockers);
         }
         Agreement { requirements, blockers, has_wheel }
     }
-}
 
-/// The same versions in the fewest words: bounds that others imply are dropped.
-fn simplest(ranges: &[&str]) -> String {
-    let mut bounds: Vec<_> = ranges.iter().flat_map(|range| specifiers(range)).collect();
-    let span = |bounds: &[_]| release_specifiers_to_ranges(bounds.iter().cloned().collect());
-    let whole = span(&bounds);
-    for index in (0..bounds.len()).rev() {
-        let bound = bounds.remove(index);
-        if span(&bounds) != whole {
-            bounds.insert(index, bound);
+    /// Takes in each dependant's wish that leaves some version, and names the dependants whose wishes do not.
+    fn narrow(&self, provider: &str, mut range: Range, preferred: Option<&str>) -> (Range, Vec<String>) {
+        let mut blockers = Vec::new();
+        let dependants = self.dependants(provider);
+        let wishes = dependants.iter().map(|(dependant, pin)| (Some(&dependant.name), pin.range));
+        for (dependant, wish) in wishes.chain(preferred.map(|range| (None, range))) {
+            let wish = Range::lenient(wish);
+            match range.meets(&wish) {
+                true => range = range.and(&wish),
+                false => blockers.extend(dependant.cloned()),
+            }
         }
+        (range.simplest(), blockers)
     }
-    bounds.sort_by(|a, b| a.version().cmp(b.version()));
-    bounds.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
 }
 
 #[cfg(test)]
@@ -184,11 +163,5 @@ mod tests {
         let read = |line| Pin::parse(line).text();
         assert_eq!(read("Huggingface_Hub[cli] (>=0.2, <1) ; python_version < '3.12'"), "huggingface-hub>=0.2,<1");
         assert_eq!(read("clip @ git+https://example.org/clip"), "clip");
-    }
-
-    #[test]
-    fn drops_bounds_that_others_imply() {
-        assert_eq!(simplest(&["<0.26", ">=0.20,<1", ">=0.23.2", "!=0.10", "nonsense"]), ">=0.23.2,<0.26");
-        assert!(!is_satisfiable(&["<2", ">=2.0.1"]));
     }
 }

@@ -3,17 +3,18 @@
 use anyhow::{Context, Result, anyhow};
 
 use super::requirements::{Installer, PipInstall};
-use super::{Base, Environment, Origin, Pin, Place, Source};
+use super::{Base, Environment, Knowledge, Origin, Pin, Place, Source};
 use crate::model::{Facts, Reading};
+use crate::python::frameworks;
+use crate::python::requirement::Request;
+use crate::python::version;
 use crate::python::yaml::{self, Yaml};
-use crate::resolve::release;
-use crate::resolve::version::{self, Request};
 
 /// The packages whose version is CUDA's, the most telling first.
 const CUDA: [&str; 6] = ["pytorch-cuda", "cudatoolkit", "cuda-version", "cuda-toolkit", "cuda", "cuda-runtime"];
 const COMPILERS: [&str; 5] = ["cuda", "cuda-toolkit", "cuda-nvcc", "cuda-compiler", "cudatoolkit-dev"];
 
-pub fn read(source: &Source, reading: &mut Reading) -> Result<Environment> {
+pub fn read(source: &Source, knowledge: Knowledge, reading: &mut Reading) -> Result<Environment> {
     let document = yaml::parse(&source.text).map_err(|why| anyhow!("{} is not valid YAML: {why}", source.name))?;
     let entries = document["dependencies"].as_vec();
     let entries = entries
@@ -21,23 +22,27 @@ pub fn read(source: &Source, reading: &mut Reading) -> Result<Environment> {
 
     let specs = entries.iter().filter_map(Yaml::as_str);
     let mut environment = Environment::default();
-    add_packages(&mut environment, specs.filter_map(|spec| Some((request(spec)?, source.locate(spec, 0)))).collect());
+    add_packages(
+        &mut environment,
+        specs.filter_map(|spec| Some((request(spec)?, source.locate(spec, 0)))).collect(),
+        knowledge,
+    );
 
     let start = source.text.lines().position(|line| line.contains("pip:")).unwrap_or(0);
     // The environment is yet to be made, with a pip of its own.
     let unknown = Facts::default();
-    let mut install = PipInstall::here(Installer::Pip(None), &unknown, reading);
+    let mut install = PipInstall::here(Installer::Pip(None), &unknown, knowledge.tables, reading);
     for line in entries.iter().filter_map(|entry| entry["pip"].as_vec()).flatten().filter_map(Yaml::as_str) {
         install.add_line(line, &source.locate(line, start), &source.folder);
     }
     let installed = install.finish();
     environment.is_partial = installed.is_partial;
-    environment.replace_pins(installed.pins);
+    environment.replace_pins(installed.pins, knowledge);
     Ok(environment)
 }
 
 /// Sorts what conda is asked for into Python, CUDA and the rest.
-pub fn add_packages(environment: &mut Environment, packages: Vec<(Request, Place)>) {
+pub fn add_packages(environment: &mut Environment, packages: Vec<(Request, Place)>, knowledge: Knowledge) {
     let named = |name: &str| packages.iter().find(|(request, _)| request.name == name);
     let cuda =
         CUDA.iter().find_map(|name| named(name).and_then(|(request, place)| Some((request, place, series(request)?))));
@@ -52,14 +57,15 @@ pub fn add_packages(environment: &mut Environment, packages: Vec<(Request, Place
         }
         _ => {}
     }
-    let torch_index =
-        cuda.filter(|(request, ..)| request.name == "pytorch-cuda").map(|(.., cuda)| release::tag("cuda", Some(&cuda)));
+    let torch_index = cuda
+        .filter(|(request, ..)| request.name == "pytorch-cuda")
+        .map(|(.., cuda)| frameworks::tag("cuda", Some(&cuda)));
     let origin = Origin { is_only: torch_index.is_some(), torch_index, is_prebuilt: true, is_unknown: false };
     let (python, pins): (Vec<_>, _) = (packages.into_iter())
         .map(|(request, place)| Pin { request, place, origin: origin.clone() })
         .partition(|pin| pin.request.name == "python");
     environment.python = python.into_iter().next().or(environment.python.take());
-    environment.replace_pins(pins);
+    environment.replace_pins(pins, knowledge);
 }
 
 /// `11.8` of `==11.8.*`.

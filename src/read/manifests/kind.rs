@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::resolve::version::Request;
+use crate::python::requirement::Request;
 use crate::system::search::{self, file_name};
 use crate::system::small_text;
 

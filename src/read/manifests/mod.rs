@@ -1,11 +1,8 @@
 //! What a project says to install: requirement files, `pyproject.toml`, conda environments and Dockerfiles.
 
-mod base;
 mod conda;
 mod docker;
 mod kind;
-mod pins;
-mod planned;
 mod pyproject;
 mod requirements;
 
@@ -14,53 +11,44 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::model::kinds::Seen;
-use crate::model::words::BaseProblem;
 use crate::model::{Checked, Evidence, Facts, Location, Observation, Reading, Skipped};
-use crate::resolve::release;
-use crate::resolve::version::Request;
+use crate::python::frameworks;
+use crate::python::requirement::Request;
+use crate::system::table::Tables;
 use crate::system::text;
 pub use kind::{Kind, find};
 
 /// The largest lock files, with their hashes, are a few megabytes.
 const LIMIT: u64 = 16 << 20;
-/// How many earlier requests for the same distribution each is compared with.
-const MOST_NAMESAKES: usize = 64;
 
-pub fn examine(path: &Path, kind: Kind, facts: &Facts) -> Result<Reading> {
+/// What files cannot tell.
+#[derive(Clone, Copy)]
+pub struct Knowledge<'a> {
+    /// For `installer-options` and `cuda-extensions`.
+    pub tables: &'a Tables,
+    /// Whether a framework, the first, rules out a companion.
+    pub clash: &'a dyn Fn(&Pin, &Pin) -> bool,
+}
+
+/// What the file installs, and the lines that its installer would refuse.
+pub fn read(path: &Path, kind: Kind, facts: &Facts, knowledge: Knowledge) -> Result<(Vec<Environment>, Reading)> {
     let source = Source::read(path)?;
     let mut reading = Reading::default();
     let environments = match kind {
-        Kind::Requirements | Kind::Constraints => vec![requirements::read(path, &source, kind, facts, &mut reading)],
-        Kind::Pyproject => pyproject::read(&source, &mut reading)?,
-        Kind::Conda => vec![conda::read(&source, &mut reading)?],
-        Kind::Dockerfile => docker::read(&source, &mut reading)?,
-    };
-    for environment in &environments {
-        let mut seen = pins::contradictions(environment);
-        let environment = &environment.narrowed(kind);
-        seen.extend(pins::judge(environment, facts, &mut reading.skipped));
-        let of_base = base::judge(environment, facts);
-        let blames_driver =
-            of_base.iter().any(|it| matches!(&it.seen, Seen::BadBase(it) if it.problem == BaseProblem::Driver));
-        let of_builds = planned::judge(environment, facts);
-        seen.extend(of_base);
-        seen.extend(of_builds.into_iter().filter(|it| !(blames_driver && matches!(it.seen, Seen::DriverTooOld(_)))));
-        // Stages and groups repeat what they are built on.
-        for observation in seen {
-            if !reading.observations.iter().any(|it| it.seen == observation.seen && it.location == observation.location)
-            {
-                reading.observations.push(observation);
-            }
+        Kind::Requirements | Kind::Constraints => {
+            vec![requirements::read(path, &source, kind, facts, knowledge.tables, &mut reading)]
         }
-    }
-    reading.skipped.dedup();
+        Kind::Pyproject => pyproject::read(&source, knowledge.tables, &mut reading)?,
+        Kind::Conda => vec![conda::read(&source, knowledge, &mut reading)?],
+        Kind::Dockerfile => docker::read(&source, knowledge, &mut reading)?,
+    };
     let mut names: Vec<_> = environments.iter().flat_map(|it| &it.pins).map(|pin| &pin.request.name).collect();
     names.sort();
     names.dedup();
     let mut summary = format!("{} requirement{}", names.len(), if names.len() == 1 { "" } else { "s" });
     summary.extend(environments.last().and_then(|it| it.base.as_ref()).map(|base| format!(", on {}", base.name)));
     reading.checked.push(Checked { what: source.name, summary });
-    Ok(reading)
+    Ok((environments, reading))
 }
 
 struct Source {
@@ -96,51 +84,51 @@ impl Source {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-struct Place {
-    file: String,
-    line: u64,
-    text: String,
+pub struct Place {
+    pub file: String,
+    pub line: u64,
+    pub text: String,
 }
 
 impl Place {
-    fn evidence(&self) -> Evidence {
+    pub fn evidence(&self) -> Evidence {
         Evidence::new(&self.file, &self.text).at_line(self.line)
     }
 
-    fn location(&self) -> Location {
+    pub fn location(&self) -> Location {
         Location { file: Some(self.file.clone()), line: Some(self.line), ..Location::default() }
     }
 
-    fn observe(&self, seen: impl Into<Seen>) -> Observation {
+    pub fn observe(&self, seen: impl Into<Seen>) -> Observation {
         Observation::new(seen).with_evidence(self.evidence()).at(self.location())
     }
 
-    fn skipped(&self, why: impl Into<String>) -> Skipped {
+    pub fn skipped(&self, why: impl Into<String>) -> Skipped {
         Skipped::new(format!("{}:{}", self.file, self.line), why)
     }
 }
 
 /// What gets installed together: one file, one stage of an image, or one group of a project.
 #[derive(Clone, Debug, Default)]
-struct Environment {
-    pins: Vec<Pin>,
-    python: Option<Pin>,
-    base: Option<Base>,
+pub struct Environment {
+    pub pins: Vec<Pin>,
+    pub python: Option<Pin>,
+    pub base: Option<Base>,
     /// Whether it is for a Linux image, and not for this machine's Python.
-    is_image: bool,
+    pub is_image: bool,
     /// The minor version of the oldest Python 3 that an image may be using, for when `python` is unknown.
-    oldest_python: Option<u64>,
+    pub oldest_python: Option<u64>,
     /// Whether more is installed than `pins` shows, so that nothing follows from what is not there.
-    is_partial: bool,
+    pub is_partial: bool,
     /// The commands that call nvcc, each with what it builds.
-    compiles: Vec<(String, Place)>,
+    pub compiles: Vec<(String, Place)>,
     /// The commands that install NVIDIA's driver.
-    drivers: Vec<(String, Place)>,
+    pub drivers: Vec<(String, Place)>,
 }
 
 impl Environment {
     /// Adds what a later install asks for. It leaves in place what already satisfies it.
-    fn replace_pins(&mut self, mut later: Vec<Pin>) {
+    fn replace_pins(&mut self, mut later: Vec<Pin>, knowledge: Knowledge) {
         let is_same = |one: &Pin, other: &Pin| one.request.name == other.request.name;
         later.retain(|new| {
             !self
@@ -150,47 +138,31 @@ impl Environment {
         });
         // torch's companions bring the torch that they need.
         let moves = |old: &Pin, new: &Pin| {
-            old.request.name == "torch" && release::is_companion(&new.request.name) && old.against(new).is_some()
+            old.request.name == "torch" && frameworks::is_companion(&new.request.name) && (knowledge.clash)(old, new)
         };
         self.pins.retain(|old| !later.iter().any(|new| is_same(old, new) || moves(old, new)));
         self.pins.extend(later);
     }
-
-    /// What would be installed. A bare `torch` beside `torch==2.4.1` does not bring the newest.
-    fn narrowed(&self, kind: Kind) -> Self {
-        let mut all = if kind == Kind::Constraints { Vec::new() } else { self.pins.clone() };
-        all.sort_by_cached_key(|it| (it.request.name.clone(), it.request.pinned().is_none(), !it.request.is_limited()));
-        let mut pins = Vec::<Pin>::new();
-        for pin in all {
-            let mut namesakes =
-                pins.iter_mut().rev().take(MOST_NAMESAKES).take_while(|it| it.request.name == pin.request.name);
-            match namesakes.find(|it| it.shares_marker(&pin) && it.request.meets(&pin.request)) {
-                Some(stricter) => stricter.request.narrow(&pin.request),
-                None => pins.push(pin),
-            }
-        }
-        Self { pins, ..self.clone() }
-    }
 }
 
 #[derive(Clone, Debug)]
-struct Pin {
-    request: Request,
-    place: Place,
-    origin: Origin,
+pub struct Pin {
+    pub request: Request,
+    pub place: Place,
+    pub origin: Origin,
 }
 
 /// Where a requirement is taken from.
 #[derive(Clone, Debug, Default)]
-struct Origin {
+pub struct Origin {
     /// The folder of PyTorch's index that is named, such as `cu121`.
-    torch_index: Option<String>,
+    pub torch_index: Option<String>,
     /// Whether that replaces PyPI.
-    is_only: bool,
+    pub is_only: bool,
     /// Whether another index or folder is named, whose contents are unknown.
-    is_unknown: bool,
+    pub is_unknown: bool,
     /// Whether conda or an image supplies it, so that PyPI's wheels say nothing of it.
-    is_prebuilt: bool,
+    pub is_prebuilt: bool,
 }
 
 impl Origin {
@@ -206,46 +178,11 @@ impl Origin {
 
 /// What supplies CUDA: a base image, or conda's packages.
 #[derive(Clone, Debug)]
-struct Base {
-    name: String,
-    place: Place,
-    cuda: Option<String>,
+pub struct Base {
+    pub name: String,
+    pub place: Place,
+    pub cuda: Option<String>,
     /// The major version, or 0 if it has none; unknown where the name does not tell.
-    cudnn: Option<u64>,
-    has_nvcc: bool,
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    const SEEDS: [(Kind, &str); 4] = [
-        (Kind::Requirements, include_str!("../../../fixtures/manifests/requirements.txt")),
-        (Kind::Pyproject, include_str!("../../../fixtures/manifests/pyproject.toml")),
-        (Kind::Conda, include_str!("../../../fixtures/manifests/environment.yml")),
-        (Kind::Dockerfile, include_str!("../../../fixtures/manifests/Dockerfile")),
-    ];
-
-    proptest! {
-        #[test]
-        fn damaged_files_give_findings_that_point_into_them(
-            seed in 0..SEEDS.len(),
-            edits in prop::collection::vec((any::<prop::sample::Index>(), 0..9usize, "[-=<>~^+*.,;\\[\\]{}$\"'\\\\ \n0-9é]{0,3}|9{25}"), 1..6),
-        ) {
-            let (kind, text) = SEEDS[seed];
-            let mut text: Vec<char> = text.chars().collect();
-            for (at, removed, inserted) in edits {
-                let at = at.index(text.len());
-                text.splice(at..text.len().min(at + removed), inserted.chars());
-            }
-            let folder = tempfile::tempdir().unwrap();
-            let (path, text) = (folder.path().join("file"), String::from_iter(text));
-            std::fs::write(&path, &text).unwrap();
-            for observation in examine(&path, kind, &Facts::default()).into_iter().flat_map(|it| it.observations) {
-                prop_assert!(observation.location.unwrap().line.unwrap() <= text.lines().count() as u64);
-            }
-        }
-    }
+    pub cudnn: Option<u64>,
+    pub has_nvcc: bool,
 }

@@ -1,7 +1,7 @@
 //! The installed distributions, and what each framework was built for, without importing any.
 
 mod others;
-pub mod tensorflow;
+mod tensorflow;
 mod torch;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use super::loader::Loader;
 use crate::model::facts::{Os, Package};
 use crate::model::{Fact, Facts};
+use crate::python::frameworks;
 use crate::python::installed::{Distribution, Installed};
 use crate::system::search;
 
@@ -39,7 +40,7 @@ fn reader(distribution: &str) -> Option<Reader> {
         "jax" | "jaxlib" => others::read_jax,
         "onnxruntime-gpu" => others::read_onnxruntime_gpu,
         "onnxruntime" => |package, _, _| package.build.replace("cpu".to_owned()).map(drop),
-        name if tensorflow::DISTRIBUTIONS.contains(&name) => tensorflow::read,
+        name if frameworks::TENSORFLOW.contains(&name) => tensorflow::read,
         _ => return None,
     })
 }

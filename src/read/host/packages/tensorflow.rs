@@ -10,19 +10,6 @@ use crate::read::host::loader::Loader;
 use crate::read::host::{minor_version, numbers, shown};
 use crate::system::small_text;
 
-/// The distributions that supply `import tensorflow`.
-pub const DISTRIBUTIONS: [&str; 9] = [
-    "tensorflow",
-    "tensorflow-cpu",
-    "tensorflow-gpu",
-    "tensorflow-intel",
-    "tensorflow-macos",
-    "tensorflow-cpu-aws",
-    "tensorflow-rocm",
-    "tf-nightly",
-    "tf-nightly-cpu",
-];
-
 pub fn read(package: &mut Package, facts: &Facts, loader: &Loader) -> Option<()> {
     let mut places = ["tensorflow", "tensorflow_core"].into_iter();
     let file = places.find_map(|folder| find(facts, &format!("{folder}/python/platform/build_info.py")))?;

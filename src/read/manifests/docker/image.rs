@@ -1,7 +1,8 @@
 //! What the name of a well-known image tells.
 
+use crate::python::frameworks;
+use crate::python::version;
 use crate::read::manifests::{Base, Environment, Origin, Pin, Place};
-use crate::resolve::{release, version};
 
 /// The minor version of each Ubuntu's own Python 3.
 const UBUNTU_PYTHONS: [(&str, u64); 5] = [("16.04", 5), ("18.04", 6), ("20.04", 8), ("22.04", 10), ("24.04", 12)];
@@ -33,7 +34,7 @@ pub fn read(image: &str, place: Place) -> Environment {
         }
         "pytorch/pytorch" => {
             environment.base = base(part("cuda"), None);
-            let torch_index = part("cuda").map(|cuda| release::tag("cuda", Some(cuda)));
+            let torch_index = part("cuda").map(|cuda| frameworks::tag("cuda", Some(cuda)));
             let origin = Origin { torch_index, is_prebuilt: true, ..Origin::default() };
             environment.pins.extend(leading.and_then(|version| pin(format!("torch=={version}"), origin)));
         }

@@ -10,11 +10,11 @@ use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 
-use super::{Environment, Source};
+use super::{Environment, Knowledge, Source};
 use crate::model::Reading;
 use stage::{Run, Stage};
 
-pub fn read(source: &Source, reading: &mut Reading) -> Result<Vec<Environment>> {
+pub fn read(source: &Source, knowledge: Knowledge, reading: &mut Reading) -> Result<Vec<Environment>> {
     let (mut global, mut stages) = (HashMap::new(), Vec::<Stage>::new());
     for instruction in syntax::instructions(&source.text) {
         let locate = |words: &str| source.locate(words, instruction.line);
@@ -54,7 +54,7 @@ pub fn read(source: &Source, reading: &mut Reading) -> Result<Vec<Environment>> 
             }
             ("RUN", Some(stage)) => {
                 let variables = stage.variables.clone();
-                stage.run(&commands, &mut Run { locate: &locate, source, reading, variables }, 0);
+                stage.run(&commands, &mut Run { locate: &locate, source, knowledge, reading, variables }, 0);
             }
             _ => {}
         }

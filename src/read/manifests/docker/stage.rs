@@ -8,8 +8,7 @@ use super::shell::{self, Command};
 use crate::model::Reading;
 use crate::model::facts::normalise_name;
 use crate::read::manifests::requirements::{Installer, PipInstall};
-use crate::read::manifests::{Environment, Origin, Pin, Place, Source, conda};
-use crate::resolve::table::EXTENSIONS;
+use crate::read::manifests::{Environment, Knowledge, Origin, Pin, Place, Source, conda};
 
 /// Settings that ask a build to compile for CUDA.
 const CUDA_SWITCHES: [&str; 4] = ["FORCE_CUDA=1", "_CUDA=ON", "_CUBLAS=ON", "TORCH_CUDA_ARCH_LIST="];
@@ -23,6 +22,7 @@ type Locate<'a> = &'a dyn Fn(&str) -> Place;
 pub struct Run<'a> {
     pub locate: Locate<'a>,
     pub source: &'a Source,
+    pub knowledge: Knowledge<'a>,
     pub reading: &'a mut Reading,
     /// The stage's, and those that it has exported since.
     pub variables: HashMap<String, String>,
@@ -134,7 +134,7 @@ impl Stage {
         } else if let Some(packages) = call.after(&["apt", "apt-get", "yum", "dnf", "microdnf"], &["install"]) {
             packages.iter().for_each(|package| self.system_package(package, locate));
         } else if let Some(specs) = call.after(&CONDAS, &["install", "create"]) {
-            self.conda_install(call, specs, locate);
+            self.conda_install(call, specs, run);
         } else if ["venv", "virtualenv", "activate", "pyenv"].iter().any(|name| call.has(name)) && program != "rm" {
             self.leave_environment();
             let named = call.value_of(&["-p", "--python"]);
@@ -166,7 +166,7 @@ impl Stage {
         self.destination = destination;
     }
 
-    fn conda_install(&mut self, call: &Call, specs: &[String], locate: Locate) {
+    fn conda_install(&mut self, call: &Call, specs: &[String], run: &Run) {
         self.install_into(call);
         if call.has("create") {
             self.leave_environment();
@@ -175,8 +175,8 @@ impl Stage {
         let with_value = ["-c", "-n", "-p", "-f", "--name", "--prefix", "--channel", "--file"];
         let is_value = |at: usize| at > 0 && with_value.contains(&specs[at - 1].as_str());
         let specs = specs.iter().enumerate().filter(|(at, spec)| !spec.starts_with('-') && !is_value(*at));
-        let packages = specs.filter_map(|(_, spec)| Some((conda::request(spec)?, locate(spec)))).collect();
-        conda::add_packages(&mut self.environment, packages);
+        let packages = specs.filter_map(|(_, spec)| Some((conda::request(spec)?, (run.locate)(spec)))).collect();
+        conda::add_packages(&mut self.environment, packages, run.knowledge);
         self.environment.is_partial |= call.value_of(&["-f", "--file"]).is_some();
     }
 
@@ -188,14 +188,14 @@ impl Stage {
         }
         let (is_for_cuda, origin) = (is_for_cuda(call, run), origin(call, run));
         let installer = if call.has("uv") { Installer::Uv } else { Installer::Pip(None) };
-        let mut install = PipInstall::new(installer, origin, run.reading);
+        let mut install = PipInstall::new(installer, origin, run.knowledge.tables, run.reading);
         install.add_arguments(arguments, run.locate, &run.source.folder);
         let mut installed = install.finish();
         // uv takes a package from the first index that has it, and pip from the one with the newest.
         for origin in installed.pins.iter_mut().map(|pin| &mut pin.origin).filter(|_| call.has("uv")) {
             origin.is_unknown |= origin.torch_index.is_some() && !origin.is_only;
         }
-        let is_listed = |name: &str| EXTENSIONS.iter().any(|row| row.get("name") == name);
+        let is_listed = |name: &str| run.knowledge.tables.find("cuda-extensions", name).next().is_some();
         for pin in installed.pins.iter().filter(|pin| !pin.origin.is_unknown) {
             if is_listed(&pin.request.name) || (is_for_cuda && pin.request.name == "llama-cpp-python") {
                 self.environment.compiles.push((pin.request.name.clone(), pin.place.clone()));
@@ -210,7 +210,7 @@ impl Stage {
             }
         }
         self.environment.is_partial |= installed.is_partial;
-        self.environment.replace_pins(installed.pins);
+        self.environment.replace_pins(installed.pins, run.knowledge);
     }
 
     fn system_package(&mut self, package: &str, locate: Locate) {

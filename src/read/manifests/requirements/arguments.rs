@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::installer::Flag;
 use super::{PipInstall, Place};
-use crate::resolve::version::Request;
+use crate::python::requirement::Request;
+use crate::system::table::Tables;
 
 impl PipInstall<'_> {
     /// Included files are looked for in `folder`.
@@ -15,7 +16,7 @@ impl PipInstall<'_> {
                 self.add_requirement(word, &locate(word));
                 continue;
             }
-            match option(word) {
+            match option(word, self.tables) {
                 Some((flag, attached)) if flag.takes_value() => {
                     let value = attached.or_else(|| words.next()).unwrap_or_default();
                     match flag.means() {
@@ -46,14 +47,14 @@ impl PipInstall<'_> {
 }
 
 /// With the value that is attached to it. Short switches may lead, as in `-qr`.
-fn option(word: &str) -> Option<(Flag, Option<&str>)> {
+fn option<'a>(word: &'a str, tables: &'a Tables) -> Option<(Flag<'a>, Option<&'a str>)> {
     if word.starts_with("--") {
         let (name, value) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
-        return Some((Flag::abbreviated(name, |_| true)?, value));
+        return Some((Flag::abbreviated(name, tables, |_| true)?, value));
     }
     let mut last = None;
     for (at, letter) in word.char_indices().skip(1) {
-        let flag = Flag::named(&format!("-{letter}"))?;
+        let flag = Flag::named(&format!("-{letter}"), tables)?;
         last = Some((flag, Some(word[at + 1..].trim_start_matches('=')).filter(|rest| !rest.is_empty())));
         if flag.takes_value() {
             break;

@@ -60,8 +60,11 @@ impl PipInstall<'_> {
     }
 
     fn try_line(&mut self, line: &str, place: &Place, folder: &Path) -> Result<(), Refusal> {
-        let entries =
-            if self.installer == Installer::Uv { uv::parse(line) } else { pip::parse(line, &self.installer) }?;
+        let entries = if self.installer == Installer::Uv {
+            uv::parse(line, self.tables)
+        } else {
+            pip::parse(line, &self.installer, self.tables)
+        }?;
         if entries.is_empty() && !without_comment(line).trim().is_empty() {
             self.pass_over("the installer passes over this line", place);
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Place;
 use super::installer::Installer;
-use crate::resolve::version::Request;
+use crate::python::requirement::Request;
 
 #[derive(Default)]
 pub struct Hashes {

@@ -2,8 +2,8 @@
 
 use crate::model::Facts;
 use crate::model::facts::{self, Os};
-use crate::resolve::table::{INSTALLER_OPTIONS, Row};
-use crate::resolve::version::{self, Version};
+use crate::python::version::{self, Version};
+use crate::system::table::{Row, Tables};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Installer {
@@ -38,25 +38,26 @@ impl Installer {
 
 /// A row of `installer-options.tsv`.
 #[derive(Clone, Copy, Debug)]
-pub struct Flag(pub &'static Row);
+pub struct Flag<'a>(pub Row<'a>);
 
-impl Flag {
-    pub fn named(name: &str) -> Option<Self> {
-        INSTALLER_OPTIONS.iter().find(|row| row.has("names", name)).map(Self)
+impl<'a> Flag<'a> {
+    pub fn named(name: &str, tables: &'a Tables) -> Option<Self> {
+        tables.rows("installer-options").find(|row| row.has("names", name)).map(Self)
     }
 
     /// pip also takes the start of a long option, if no other that it knows starts so.
-    pub fn abbreviated(start: &str, is_known: impl Fn(Self) -> bool) -> Option<Self> {
-        Self::named(start).filter(|it| is_known(*it)).or_else(|| {
-            let known = INSTALLER_OPTIONS.iter().map(Self).filter(|it| is_known(*it) && start.starts_with("--"));
-            let names = known.flat_map(|flag| flag.0.get("names").split(' ').map(move |name| (flag, name)));
+    pub fn abbreviated(start: &str, tables: &'a Tables, is_known: impl Fn(Self) -> bool) -> Option<Self> {
+        Self::named(start, tables).filter(|it| is_known(*it)).or_else(|| {
+            let known =
+                tables.rows("installer-options").map(Self).filter(|it| is_known(*it) && start.starts_with("--"));
+            let names = known.flat_map(|flag| flag.0.text("names").split(' ').map(move |name| (flag, name)));
             let mut fitting = names.filter(|(_, name)| name.starts_with(start));
             fitting.next().filter(|_| fitting.next().is_none()).map(|(flag, _)| flag)
         })
     }
 
-    pub fn means(self) -> &'static str {
-        self.0.get("means")
+    pub fn means(self) -> &'a str {
+        self.0.text("means")
     }
 
     pub fn takes_value(self) -> bool {

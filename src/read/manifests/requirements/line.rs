@@ -4,9 +4,9 @@ use super::installer::Flag;
 use crate::model::words::PinProblem;
 
 #[derive(Debug)]
-pub enum Entry {
+pub enum Entry<'a> {
     Requirement { text: String, has_hash: bool },
-    Option(Flag, String),
+    Option(Flag<'a>, String),
 }
 
 /// Why an installer stops.

@@ -17,16 +17,24 @@ use super::{Environment, Kind, Origin, Pin, Place, Source};
 use crate::model::kinds::versions::BadPin;
 use crate::model::words::PinProblem;
 use crate::model::{Facts, Reading, Seen};
-use crate::resolve::release;
-use crate::resolve::version::Request;
+use crate::python::frameworks;
+use crate::python::requirement::{Parts, Request};
+use crate::system::table::Tables;
 use hashes::Hashes;
 use installer::Flag;
 pub use installer::Installer;
 use line::{Refusal, refuse};
 use target::Target;
 
-pub fn read(path: &Path, source: &Source, kind: Kind, facts: &Facts, reading: &mut Reading) -> Environment {
-    let mut install = PipInstall::here(Installer::of(facts), facts, reading);
+pub fn read(
+    path: &Path,
+    source: &Source,
+    kind: Kind,
+    facts: &Facts,
+    tables: &Tables,
+    reading: &mut Reading,
+) -> Environment {
+    let mut install = PipInstall::here(Installer::of(facts), facts, tables, reading);
     install.add_file(path, source);
     if kind == Kind::Constraints {
         install.hashes = Hashes::default();
@@ -41,6 +49,7 @@ pub struct PipInstall<'a> {
     /// Whether it would run on these very files, so that one that is absent stops it.
     is_here: bool,
     facts: &'a Facts,
+    tables: &'a Tables,
     requests: Vec<(Request, Place)>,
     constraints: Vec<(Request, Place)>,
     is_in_constraints: bool,
@@ -67,17 +76,18 @@ pub struct Installed {
 
 impl<'a> PipInstall<'a> {
     /// One that runs somewhere else, as in an image.
-    pub fn new(installer: Installer, origin: Origin, reading: &'a mut Reading) -> Self {
+    pub fn new(installer: Installer, origin: Origin, tables: &'a Tables, reading: &'a mut Reading) -> Self {
         static UNKNOWN: LazyLock<Facts> = LazyLock::new(Facts::default);
-        Self { is_here: false, origin, ..Self::here(installer, &UNKNOWN, reading) }
+        Self { is_here: false, origin, ..Self::here(installer, &UNKNOWN, tables, reading) }
     }
 
-    pub fn here(installer: Installer, facts: &'a Facts, reading: &'a mut Reading) -> Self {
+    pub fn here(installer: Installer, facts: &'a Facts, tables: &'a Tables, reading: &'a mut Reading) -> Self {
         let (requests, constraints, installed, origin, index, hashes, included, open) = Default::default();
         Self {
             installer,
             is_here: true,
             facts,
+            tables,
             requests,
             constraints,
             is_in_constraints: false,
@@ -101,7 +111,7 @@ impl<'a> PipInstall<'a> {
         let mut asked = HashSet::from(["numpy"]);
         for name in self.requests.iter().map(|(request, _)| request.name.as_str()) {
             asked.insert(name);
-            asked.extend(match release::framework_of(name) {
+            asked.extend(match frameworks::framework_of(name) {
                 Some("torch") => &["torch"][..],
                 Some("jax") => &["jaxlib", "scipy"],
                 Some("tensorflow") => &["keras", "protobuf"],
@@ -176,8 +186,7 @@ impl<'a> PipInstall<'a> {
     /// One of each sort is enough to stop the installer, and a file of another kind would give thousands.
     fn report(&mut self, Refusal { problem, text }: Refusal, place: &Place) {
         if self.reading.observations.iter().all(|it| !matches!(&it.seen, Seen::BadPin(it) if it.problem == problem)) {
-            let package = text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next().unwrap_or_default();
-            let (package, installer) = (package.to_owned(), Some(self.installer.word()));
+            let (package, installer) = (Parts::of(&text).name.to_owned(), Some(self.installer.word()));
             let seen = BadPin { problem, package, pin: text, installer, ..BadPin::default() };
             self.reading.observations.push(place.observe(seen));
         }

@@ -3,6 +3,7 @@
 use super::installer::{Flag, Installer};
 use super::line::{Entry, Refusal, refuse, without_comment};
 use crate::model::words::PinProblem;
+use crate::system::table::Tables;
 
 /// Python's `splitlines` breaks at these as well.
 const BREAKS: [char; 8] = ['\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}'];
@@ -33,12 +34,12 @@ pub fn lines(text: &str) -> Vec<(usize, String)> {
     lines
 }
 
-pub fn parse(line: &str, installer: &Installer) -> Result<Vec<Entry>, Refusal> {
+pub fn parse<'a>(line: &str, installer: &Installer, tables: &'a Tables) -> Result<Vec<Entry<'a>>, Refusal> {
     let line = without_comment(line).trim();
     let start = if line.starts_with('-') { 0 } else { line.find(" -").unwrap_or(line.len()) };
     let (requirement, rest) = line.split_at(start);
     let Some(words) = shlex::split(rest) else { return refuse(PinProblem::Quotes, rest.trim()) };
-    let mut options = options(&words, installer)?;
+    let mut options = options(&words, installer, tables)?;
     let first = |means| options.iter().position(|(flag, _)| flag.means() == means);
     if !requirement.is_empty() {
         return Ok(vec![Entry::Requirement { text: requirement.trim().to_owned(), has_hash: first("hash").is_some() }]);
@@ -51,8 +52,12 @@ pub fn parse(line: &str, installer: &Installer) -> Result<Vec<Entry>, Refusal> {
 }
 
 /// Words that belong to no option are passed over.
-fn options(words: &[String], installer: &Installer) -> Result<Vec<(Flag, String)>, Refusal> {
-    let is_known = |flag: Flag| flag.0.optional("pip").is_some_and(|range| installer.may_be_pip(range));
+fn options<'a>(
+    words: &[String],
+    installer: &Installer,
+    tables: &'a Tables,
+) -> Result<Vec<(Flag<'a>, String)>, Refusal> {
+    let is_known = |flag: Flag| flag.0.get("pip").is_some_and(|range| installer.may_be_pip(range));
     let (mut words, mut found) = (words.iter().map(String::as_str), Vec::new());
     while let Some(word) = words.find(|word| word.starts_with('-') && *word != "-").filter(|word| *word != "--") {
         let (name, attached) = match word.starts_with("--") {
@@ -60,7 +65,7 @@ fn options(words: &[String], installer: &Installer) -> Result<Vec<(Flag, String)
             false => word.split_at_checked(2).map(|(name, value)| (name, Some(value).filter(|it| !it.is_empty()))),
         }
         .unwrap_or((word, None));
-        let Some(flag) = Flag::abbreviated(name, is_known) else { return refuse(PinProblem::Option, name) };
+        let Some(flag) = Flag::abbreviated(name, tables, is_known) else { return refuse(PinProblem::Option, name) };
         let value = match flag.takes_value() {
             true => attached.or_else(|| words.next()).filter(|value| is_allowed(flag, value, installer)),
             false => attached.is_none().then_some(""),

@@ -5,23 +5,7 @@ use std::path::Path;
 use super::installer::Installer;
 use super::line::{Refusal, refuse};
 use crate::model::words::PinProblem;
-use crate::resolve::version::Request;
-
-const ARCHIVES: [&str; 13] = [
-    ".whl",
-    ".zip",
-    ".tar",
-    ".tar.gz",
-    ".tgz",
-    ".tar.bz2",
-    ".tbz",
-    ".tar.xz",
-    ".txz",
-    ".tlz",
-    ".tar.lz",
-    ".tar.lzma",
-    ".tar.zst",
-];
+use crate::python::requirement::{self, Request};
 
 pub enum Target {
     Release(Request),
@@ -58,12 +42,12 @@ pub fn parse(text: &str, is_editable: bool, installer: &Installer) -> Result<Tar
     let (place, is_conditional) = (place.trim(), !marker.trim().is_empty());
     let bare = place.strip_suffix(']').and_then(|it| it.rsplit_once('[')).map_or(place, |it| it.0.trim_end());
     let file = bare.split(['#', '?']).next().unwrap_or(bare);
-    let is_archive = ARCHIVES.iter().any(|ending| file.to_lowercase().ends_with(ending));
+    let is_archive = requirement::is_archive(file);
     let is_path = is_archive || bare.starts_with('.') || bare.trim_end_matches('\\').contains(['/', '\\']);
     if named.is_none() && scheme(place).is_none() && !is_path && !is_editable {
         return release(text, installer);
     }
-    if place.is_empty() || (is_conditional && format!("a;{marker}").parse::<Request>().is_err()) {
+    if place.is_empty() || (is_conditional && requirement::marker(marker).is_none()) {
         return refuse(PinProblem::Syntax, text);
     }
     let parts = file.rsplit(['/', '\\']).next().unwrap_or(file).split('-').count();
@@ -110,7 +94,7 @@ fn release(text: &str, installer: &Installer) -> Result<Target, Refusal> {
     Ok(match tidied.parse() {
         Ok(request) => Target::Release(request),
         Err(_) if text.contains("::") => Target::Unknown("it is written for conda"),
-        Err(_) if !crate::python::requirement::is_short(text) => Target::Unknown("it is too long"),
+        Err(_) if !requirement::is_short(text) => Target::Unknown("it is too long"),
         Err(_) if is_pip && limits.starts_with("===") => Target::Unknown("its version is not a standard one"),
         Err(_) if has_operator && installer.may_be_pip("<24.1") => Target::Unknown("only pip before 24.1 may read it"),
         Err(_) => return refuse(PinProblem::Syntax, text),

@@ -3,7 +3,8 @@
 use super::installer::Flag;
 use super::line::{Entry, Refusal, refuse, without_comment};
 use crate::model::words::PinProblem;
-use crate::resolve::version::Request;
+use crate::python::requirement::Request;
+use crate::system::table::Tables;
 
 /// Each algorithm, with the digits of its digest.
 const HASHES: [(&str, usize); 5] = [("md5", 32), ("sha256", 64), ("sha384", 96), ("sha512", 128), ("blake2b", 64)];
@@ -24,13 +25,13 @@ pub fn lines(text: &str) -> Vec<(usize, String)> {
     lines
 }
 
-pub fn parse(line: &str) -> Result<Vec<Entry>, Refusal> {
+pub fn parse<'a>(line: &str, tables: &'a Tables) -> Result<Vec<Entry<'a>>, Refusal> {
     let (mut rest, mut entries) = (line, Vec::new());
     loop {
         rest = rest.trim_start_matches([' ', '\t', '\n']);
         let (entry, after) = match rest.chars().next() {
             None | Some('#') => return Ok(entries),
-            Some('-') => option(rest)?,
+            Some('-') => option(rest, tables)?,
             Some(first) if first.is_ascii_alphanumeric() || "./$".contains(first) => requirement(rest)?,
             Some(_) => return refuse(PinProblem::Syntax, rest),
         };
@@ -39,13 +40,13 @@ pub fn parse(line: &str) -> Result<Vec<Entry>, Refusal> {
     }
 }
 
-fn option(text: &str) -> Result<(Entry, &str), Refusal> {
+fn option<'a, 't>(text: &'a str, tables: &'t Tables) -> Result<(Entry<'t>, &'a str), Refusal> {
     let (name, rest) = text.split_at(text.find([' ', '\t', '\n', '=', '#']).unwrap_or(text.len()));
-    let Some(flag) = Flag::named(name).filter(|it| it.0.optional("uv").is_some()) else {
+    let Some(flag) = Flag::named(name, tables).filter(|it| it.0.get("uv").is_some()) else {
         return refuse(PinProblem::Option, name);
     };
-    if flag.0.get("uv") == "ignored" || !flag.takes_value() {
-        let after = if flag.0.get("uv") == "ignored" { rest.split_once('\n').map_or("", |it| it.1) } else { rest };
+    if flag.0.text("uv") == "ignored" || !flag.takes_value() {
+        let after = if flag.0.text("uv") == "ignored" { rest.split_once('\n').map_or("", |it| it.1) } else { rest };
         return Ok((Entry::Option(flag, String::new()), after));
     }
     let value = rest.strip_prefix('=').unwrap_or(rest);
@@ -64,7 +65,7 @@ fn option(text: &str) -> Result<(Entry, &str), Refusal> {
     Ok((Entry::Option(flag, value), ""))
 }
 
-fn requirement(line: &str) -> Result<(Entry, &str), Refusal> {
+fn requirement(line: &str) -> Result<(Entry<'static>, &str), Refusal> {
     let end = line.match_indices("--").find(|(at, _)| line[..*at].ends_with([' ', '\t', '\n'])).map(|(at, _)| at);
     let (text, mut rest) = line.split_at(end.unwrap_or(line.len()));
     let text = unbroken(text.trim_end())?;

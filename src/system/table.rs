@@ -1,13 +1,24 @@
 //! Tab-separated lookup tables. A large one costs nothing until it is used.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use memchr::{memmem, memrchr};
+
+/// Each table's name, its text, and whether its rows are in the order of their keys.
+const BUILT_IN: &[(&str, &str, bool)] = include!(concat!(env!("OUT_DIR"), "/tables.rs"));
+
+/// Tables by name. One that is not there has no rows.
+#[derive(Clone, Debug, Default)]
+pub struct Tables(Arc<BTreeMap<String, Table>>);
 
 /// `#` comments, a header line, then rows whose first cell is the key.
 #[derive(Clone, Debug)]
 pub struct Table {
     text: Cow<'static, str>,
+    /// Where the header starts.
+    start: usize,
     is_sorted: bool,
 }
 
@@ -17,13 +28,46 @@ pub struct Row<'a> {
     line: &'a str,
 }
 
-impl Table {
-    pub fn new(text: impl Into<Cow<'static, str>>) -> Self {
-        Self { text: text.into(), is_sorted: false }
+impl Tables {
+    /// Those of `rules/tables/`.
+    pub fn built_in() -> Self {
+        let table = |&(name, text, is_sorted): &(&str, &'static str, bool)| {
+            (name.to_owned(), Table { is_sorted, ..Table::new(text) })
+        };
+        Self(Arc::new(BUILT_IN.iter().map(table).collect()))
     }
 
-    pub(super) fn built_in(text: &'static str, is_sorted: bool) -> Self {
-        Self { text: text.into(), is_sorted }
+    /// It takes the place of one of the same name.
+    pub fn insert(&mut self, name: String, table: Table) {
+        Arc::make_mut(&mut self.0).insert(name, table);
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Table> {
+        self.0.get(name)
+    }
+
+    pub fn rows<'a>(&'a self, name: &str) -> impl Iterator<Item = Row<'a>> + use<'a> {
+        self.get(name).into_iter().flat_map(Table::rows)
+    }
+
+    pub fn find(&self, name: &str, key: &str) -> std::vec::IntoIter<Row<'_>> {
+        self.get(name).map(|table| table.find(key)).unwrap_or_default().into_iter()
+    }
+}
+
+impl Table {
+    pub fn new(text: impl Into<Cow<'static, str>>) -> Self {
+        let text: Cow<str> = text.into();
+        let start = text.split_inclusive('\n').take_while(|line| !is_row(line)).map(str::len).sum();
+        Self { text, start, is_sorted: false }
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = &str> {
+        self.header_and_body().0.split('\t')
     }
 
     /// In the file's order.
@@ -46,14 +90,9 @@ impl Table {
     }
 
     fn header_and_body(&self) -> (&str, &str) {
-        let mut rest = self.text.as_ref();
-        loop {
-            let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
-            if is_row(line) || after.is_empty() {
-                return (line.trim_end_matches('\r'), after);
-            }
-            rest = after;
-        }
+        let rest = &self.text[self.start..];
+        let (header, body) = rest.split_once('\n').unwrap_or((rest, ""));
+        (header.trim_end_matches('\r'), body)
     }
 }
 
@@ -89,6 +128,20 @@ impl<'a> Row<'a> {
     pub fn get(self, column: &str) -> Option<&'a str> {
         self.cells().find(|(name, _)| *name == column)?.1
     }
+
+    /// Empty if the row has nothing in that column.
+    pub fn text(self, column: &str) -> &'a str {
+        self.get(column).unwrap_or_default()
+    }
+
+    /// The words of a cell.
+    pub fn list(self, column: &str) -> Vec<String> {
+        self.text(column).split_whitespace().map(str::to_owned).collect()
+    }
+
+    pub fn has(self, column: &str, word: &str) -> bool {
+        self.text(column).split(' ').any(|it| it == word)
+    }
 }
 
 #[cfg(test)]
@@ -108,7 +161,7 @@ mod tests {
 
     #[test]
     fn bisection_finds_every_row_of_a_key() {
-        let table = Table::built_in("# date\nkey\tvalue\na\t1\nb\t2\nb\t3\nbb\t4\né\t5", true);
+        let table = Table { is_sorted: true, ..Table::new("# date\nkey\tvalue\na\t1\nb\t2\nb\t3\nbb\t4\né\t5") };
         let values = |key| table.find(key).iter().filter_map(|row| row.get("value")).collect::<String>();
         assert_eq!(["", "a", "ab", "b", "bb", "é", "ü"].map(values), ["", "1", "", "23", "4", "5", ""]);
     }

@@ -1,14 +1,18 @@
 //! The CUDA of a base image or of conda, against the driver and against what is put on top of it.
 
-use super::{Base, Environment, Pin, Place, planned};
+use super::pins::Asked;
+use super::planned;
 use crate::model::facts::Vendor;
 use crate::model::kinds::versions::BadBase;
 use crate::model::words::BaseProblem;
 use crate::model::{Evidence, Facts, Observation};
+use crate::python::version::{self, major};
+use crate::read::manifests::{Base, Environment, Pin, Place};
 use crate::resolve::cuda::{self, Driver};
-use crate::resolve::version::{self, major};
+use crate::resolve::release::Build;
+use crate::system::table::Tables;
 
-pub fn judge(environment: &Environment, facts: &Facts) -> Vec<Observation> {
+pub fn judge(environment: &Environment, facts: &Facts, tables: &Tables) -> Vec<Observation> {
     let inside = |(what, place): &(String, Place)| {
         place.observe(BadBase {
             problem: BaseProblem::DriverInside,
@@ -19,7 +23,7 @@ pub fn judge(environment: &Environment, facts: &Facts) -> Vec<Observation> {
     };
     let mut seen: Vec<_> = environment.drivers.first().map(inside).into_iter().collect();
     let Some(base) = &environment.base else { return seen };
-    let judge = Judge { base, environment, facts };
+    let judge = Judge { base, environment, facts, tables };
     seen.extend(judge.driver());
     seen.extend(judge.compiler());
     seen.extend(environment.pins.iter().filter_map(|pin| judge.libraries(pin)));
@@ -30,9 +34,15 @@ struct Judge<'a> {
     base: &'a Base,
     environment: &'a Environment,
     facts: &'a Facts,
+    tables: &'a Tables,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    /// What an installer would pick for it.
+    fn build(&self, pin: &'a Pin) -> Option<Build<'a>> {
+        planned::resolve(Asked { pin, tables: self.tables }, self.environment, self.facts).map(|(_, build)| build)
+    }
+
     fn fault(&self, problem: BaseProblem, subject: Option<&str>, needed: Option<&str>) -> BadBase {
         BadBase {
             problem,
@@ -50,7 +60,7 @@ impl Judge<'_> {
     }
 
     fn driver(&self) -> Option<Observation> {
-        let (cuda, driver) = (self.base.cuda.as_ref()?, Driver::of(self.facts));
+        let (cuda, driver) = (self.base.cuda.as_ref()?, Driver::of(self.facts, self.tables));
         cuda::visible(self.facts, Vendor::Nvidia).next()?;
         let problem = match () {
             () if driver.is_too_old_for(cuda) => BaseProblem::Driver,
@@ -67,8 +77,7 @@ impl Judge<'_> {
             return Some(self.beside(place, self.fault(BaseProblem::NoCompiler, Some(what), None)));
         }
         let torch = self.environment.pins.iter().find(|pin| pin.request.name == "torch")?;
-        let (_, build) =
-            planned::resolve(torch, self.environment, self.facts).filter(|(_, build)| build.kind() == "cuda")?;
+        let build = self.build(torch).filter(|build| build.kind() == "cuda")?;
         let differs = major(self.base.cuda.as_ref()?) != major(build.runtime()?);
         differs.then(|| {
             self.beside(&torch.place, self.fault(BaseProblem::Extension, Some(what), build.runtime()))
@@ -78,16 +87,14 @@ impl Judge<'_> {
 
     /// ONNX Runtime uses the CUDA and cuDNN that torch has loaded.
     fn torch_may_bring(&self, cuda: &str) -> bool {
-        let may_serve = |torch| {
-            planned::resolve(torch, self.environment, self.facts)
-                .is_none_or(|(_, build)| build.runtime().is_some_and(|own| major(own) == major(cuda)))
-        };
+        let may_serve =
+            |torch| self.build(torch).is_none_or(|build| build.runtime().is_some_and(|own| major(own) == major(cuda)));
         self.environment.is_partial
             || self.environment.pins.iter().filter(|pin| pin.request.name == "torch").any(may_serve)
     }
 
     /// For packages that take CUDA from the system, as torch's wheels do not.
-    fn libraries(&self, pin: &Pin) -> Option<Observation> {
+    fn libraries(&self, pin: &'a Pin) -> Option<Observation> {
         let (cuda, request) = (self.base.cuda.as_ref()?, &pin.request);
         let brings_own = |extra: &String| extra.contains("cuda") && !extra.ends_with("local");
         let has_wheels = self.environment.pins.iter().any(|it| it.request.name.starts_with("nvidia-cu"));
@@ -97,9 +104,8 @@ impl Judge<'_> {
         let (needed, cudnn) = match request.name.strip_prefix("cupy-cuda").and_then(|it| it.strip_suffix('x')) {
             Some(major) => (major, None),
             None => {
-                let (_, build) =
-                    planned::resolve(pin, self.environment, self.facts).filter(|(_, it)| it.kind() == "cuda")?;
-                (build.runtime()?, build.0.optional("cudnn"))
+                let build = self.build(pin).filter(|it| it.kind() == "cuda")?;
+                (build.runtime()?, build.0.get("cudnn"))
             }
         };
         if request.name == "onnxruntime-gpu" && self.torch_may_bring(needed) {

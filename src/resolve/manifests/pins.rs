@@ -1,25 +1,46 @@
 //! Requirements that cannot be installed, or cannot go together.
 
+use std::ops::Deref;
+
 use pep508_rs::MarkerTree;
 
-use super::{Environment, MOST_NAMESAKES, Pin};
+use super::MOST_NAMESAKES;
 use crate::model::facts::Os;
 use crate::model::kinds::versions::BadPin;
 use crate::model::words::PinProblem;
 use crate::model::{Evidence, Facts, Observation, Skipped};
+use crate::python::frameworks;
+use crate::python::requirement::Request;
+use crate::python::version::{self, Version};
+use crate::read::manifests::{Environment, Pin};
 use crate::resolve::machine::Machine;
 use crate::resolve::release::{self, Build, Wheels};
-use crate::resolve::version::{self, Request, Version};
+use crate::system::table::Tables;
 
 const IMAGE_PLATFORM: &str = "linux-x86_64";
 
+/// A requirement in a file, with the tables that it is judged by.
+#[derive(Clone, Copy)]
+pub struct Asked<'a> {
+    pub pin: &'a Pin,
+    pub tables: &'a Tables,
+}
+
+impl Deref for Asked<'_> {
+    type Target = Pin;
+
+    fn deref(&self) -> &Pin {
+        self.pin
+    }
+}
+
 /// Each request that rules out an earlier one for the same distribution.
-pub fn contradictions(environment: &Environment) -> Vec<Observation> {
+pub fn contradictions(environment: &Environment, tables: &Tables) -> Vec<Observation> {
     let mut seen = Vec::new();
-    for namesakes in by_name(environment).chunk_by(|one, other| one.request.name == other.request.name) {
+    for namesakes in by_name(environment, tables).chunk_by(|one, other| one.request.name == other.request.name) {
         for (at, pin) in namesakes.iter().enumerate() {
             let mut earlier = namesakes[..at].iter().rev().take(MOST_NAMESAKES);
-            let opposed = earlier.find(|it| it.shares_marker(pin) && !it.request.meets(&pin.request));
+            let opposed = earlier.find(|it| shares_marker(it, pin) && !it.request.meets(&pin.request));
             seen.extend(opposed.map(|other| pin.clash(PinProblem::Contradiction, other, None)));
         }
     }
@@ -27,21 +48,26 @@ pub fn contradictions(environment: &Environment) -> Vec<Observation> {
 }
 
 /// Without nightlies and release candidates, of which the tables say nothing.
-fn by_name(environment: &Environment) -> Vec<&Pin> {
+fn by_name<'a>(environment: &'a Environment, tables: &'a Tables) -> Vec<Asked<'a>> {
     let mut sorted: Vec<_> = environment.pins.iter().filter(|pin| !pin.request.is_early).collect();
     sorted.sort_by_key(|pin| &pin.request.name);
-    sorted
+    sorted.into_iter().map(|pin| Asked { pin, tables }).collect()
 }
 
-pub fn judge(environment: &Environment, facts: &Facts, skipped: &mut Vec<Skipped>) -> Vec<Observation> {
-    let (sorted, mut seen) = (by_name(environment), Vec::new());
+pub fn judge(
+    environment: &Environment,
+    facts: &Facts,
+    tables: &Tables,
+    skipped: &mut Vec<Skipped>,
+) -> Vec<Observation> {
+    let (sorted, mut seen) = (by_name(environment, tables), Vec::new());
     let mut frameworks: Vec<_> = sorted.iter().filter(|pin| pin.table().is_some()).collect();
-    frameworks.dedup_by_key(|pin| &pin.request.text);
+    frameworks.dedup_by_key(|it| &it.pin.request.text);
     for pin in frameworks {
-        let beside = || sorted.iter().copied().filter(|other| pin.shares_marker(other));
+        let beside = || sorted.iter().copied().filter(|other| shares_marker(pin, other));
         seen.extend(beside().filter_map(|other| pin.against(other)));
         if pin.releases().is_empty() {
-            match pin.table().is_some_and(|table| release::reaches_outside(table, &pin.request)) {
+            match pin.table().is_some_and(|table| release::reaches_outside(table, &pin.request, tables)) {
                 true => skipped.push(pin.place.skipped(format!("{} is unknown to the tables", pin.request.text))),
                 false => seen.extend(pin.without_release()),
             }
@@ -57,24 +83,24 @@ pub fn judge(environment: &Environment, facts: &Facts, skipped: &mut Vec<Skipped
     seen
 }
 
-impl Pin {
+impl Asked<'_> {
     /// The name under which the tables list it.
     fn table(&self) -> Option<&str> {
         let name = self.request.name.as_str();
         match name {
             "torchvision" | "torchaudio" | "onnxruntime-gpu" => Some(name),
             "jaxlib" | "tf-nightly" | "tf-nightly-cpu" | "tensorflow-rocm" | "tensorflow-cpu-aws" => None,
-            _ => release::framework_of(name),
+            _ => frameworks::framework_of(name),
         }
     }
 
     /// The known releases that it allows, newest first.
     pub(super) fn releases(&self) -> Vec<Version> {
-        self.table().into_iter().flat_map(release::releases).filter(|it| self.request.allows(it)).collect()
-    }
-
-    pub(super) fn shares_marker(&self, other: &Self) -> bool {
-        !self.request.marker.is_disjoint(&other.request.marker)
+        self.table()
+            .into_iter()
+            .flat_map(|it| release::releases(it, self.tables))
+            .filter(|it| self.request.allows(it))
+            .collect()
     }
 
     /// Whether its marker is known to hold where it is installed.
@@ -100,7 +126,7 @@ impl Pin {
     }
 
     fn is_torch_s(&self) -> bool {
-        release::framework_of(&self.request.name) == Some("torch")
+        frameworks::framework_of(&self.request.name) == Some("torch")
     }
 
     fn fault(&self, problem: PinProblem, other: Option<String>, needed: Option<String>) -> BadPin {
@@ -108,32 +134,33 @@ impl Pin {
         BadPin { problem, package, pin, other, needed, ..BadPin::default() }
     }
 
-    fn clash(&self, problem: PinProblem, other: &Self, needed: Option<String>) -> Observation {
+    fn clash(&self, problem: PinProblem, other: &Pin, needed: Option<String>) -> Observation {
         let seen = self.fault(problem, Some(other.request.text.clone()), needed);
         self.place.observe(seen).with_evidence(other.place.evidence())
     }
 
     /// How `other` fails to go with this framework.
-    pub(super) fn against(&self, other: &Self) -> Option<Observation> {
+    pub(super) fn against(self, other: Self) -> Option<Observation> {
         let (name, other_name) = (self.request.name.as_str(), other.request.name.as_str());
         if (name, other_name) == ("onnxruntime-gpu", "onnxruntime") {
-            return Some(other.clash(PinProblem::Twins, self, None));
+            return Some(other.clash(PinProblem::Twins, &self, None));
         }
-        let framework = release::framework_of(name).filter(|_| !release::is_companion(name))?;
+        let framework = frameworks::framework_of(name).filter(|_| !frameworks::is_companion(name))?;
         // conda's builds and an image's have other limits, and a later install moves them along.
         if self.origin.is_prebuilt != other.origin.is_prebuilt || (self.origin.is_prebuilt && !other.is_torch_s()) {
             return None;
         }
-        let needs = |version: &Version| release::companions(framework, version).find(|it| it.name == other_name);
+        let needs =
+            |version: &Version| release::companions(framework, version, self.tables).find(|it| it.name == other_name);
         let newest = needs(self.releases().first()?)?;
-        let is_doubtful =
-            release::reaches_outside(framework, &self.request) && release::reaches_outside(other_name, &other.request);
+        let is_doubtful = release::reaches_outside(framework, &self.request, self.tables)
+            && release::reaches_outside(other_name, &other.request, self.tables);
         if !is_doubtful && self.releases().iter().all(|it| needs(it).is_some_and(|it| !it.works.meets(&other.request)))
         {
-            return Some(other.clash(PinProblem::Conflict, self, Some(newest.best)));
+            return Some(other.clash(PinProblem::Conflict, &self, Some(newest.best)));
         }
         let (tag, other_tag) = (self.tag()?, other.tag()?);
-        (other.is_torch_s() && tag != other_tag).then(|| other.clash(PinProblem::MixedBuilds, self, Some(tag.clone())))
+        (other.is_torch_s() && tag != other_tag).then(|| other.clash(PinProblem::MixedBuilds, &self, Some(tag.clone())))
     }
 
     /// Withdrawn releases of the smaller packages still install when pinned.
@@ -142,24 +169,25 @@ impl Pin {
             && !self.origin.is_unknown
             && !self.origin.is_prebuilt;
         let wanted = self.request.landmarks().next().filter(|wanted| !wanted.is_post())?;
-        let nearest = release::releases(&self.request.name).filter(|it| *it > wanted).last()?;
+        let nearest = release::releases(&self.request.name, self.tables).filter(|it| *it > wanted).last()?;
         is_judged.then(|| self.place.observe(self.fault(PinProblem::NoRelease, None, Some(nearest.to_string()))))
     }
 
     /// The tables lack some builds that were made, so only those out of the question count.
     fn without_build(&self) -> Option<Observation> {
-        let tag =
-            self.tag().filter(|_| self.request.name == "torch" && !release::reaches_outside("torch", &self.request))?;
+        let tag = self.tag().filter(|_| {
+            self.request.name == "torch" && !release::reaches_outside("torch", &self.request, self.tables)
+        })?;
         let number = |tag: &str| tag.strip_prefix("cu")?.parse::<u32>().ok();
         let asked = number(tag)?;
         let made = |version: &Version| {
             let mut made: Vec<_> =
-                Build::of("torch", version, IMAGE_PLATFORM).filter_map(|it| number(&it.tag())).collect();
+                Build::of("torch", version, IMAGE_PLATFORM, self.tables).filter_map(|it| number(&it.tag())).collect();
             made.sort_unstable();
             made.dedup();
             made
         };
-        let is_ever_made = Build::all("torch").any(|build| build.tag() == *tag);
+        let is_ever_made = Build::all("torch", self.tables).any(|build| build.tag() == *tag);
         let lacks = |version: &Version| {
             let (made, is_settled) = (made(version), version::is_within(version, "<2.14"));
             let is_outside =
@@ -186,10 +214,12 @@ impl Pin {
 
     /// Against the Python that the file names, or else the machine's.
     fn without_wheel(&self, environment: &Environment, facts: &Facts) -> Option<Observation> {
-        let (table, machine) = (self.table()?, Machine::of(facts));
+        let (table, machine) = (self.table()?, Machine::of(facts, self.tables));
         let platform = if environment.is_image { IMAGE_PLATFORM } else { &machine.platform };
-        let wheels: Vec<_> = self.releases().iter().filter_map(|it| Wheels::of(table, it, platform)).collect();
-        let is_open = release::reaches_outside(table, &self.request) && self.request.allows(&Version::new([999]));
+        let wheels: Vec<_> =
+            self.releases().iter().filter_map(|it| Wheels::of(table, it, platform, self.tables)).collect();
+        let is_open =
+            release::reaches_outside(table, &self.request, self.tables) && self.request.allows(&Version::new([999]));
         let newest =
             wheels.first().filter(|_| !is_open && !self.origin.is_unknown && self.applies(environment, facts))?;
         let is_served = |python: &String| wheels.iter().any(|wheels| wheels.serve(python));
@@ -209,11 +239,11 @@ impl Pin {
             .then(|| self.place.observe(BadPin { on_host: true, ..fault(own) }).with_evidence(evidence))
     }
 
-    fn unbounded_numpy(&self, numpy: Option<&Self>, environment: &Environment) -> Option<Observation> {
+    fn unbounded_numpy(&self, numpy: Option<Self>, environment: &Environment) -> Option<Observation> {
         let framework =
-            release::framework_of(&self.request.name).filter(|_| !release::is_companion(&self.request.name))?;
+            frameworks::framework_of(&self.request.name).filter(|_| !frameworks::is_companion(&self.request.name))?;
         let newest = self.releases().into_iter().next()?;
-        let limit = release::companions(framework, &newest).find(|it| it.name == "numpy")?;
+        let limit = release::companions(framework, &newest, self.tables).find(|it| it.name == "numpy")?;
         let is_unbounded =
             numpy.is_none_or(|it| it.request.allows(&Version::new([999])) && it.request.meets(&limit.works));
         // NumPy 2 starts at Python 3.9.
@@ -225,6 +255,10 @@ impl Pin {
         (is_unbounded && can_get_it && !environment.is_partial)
             .then(|| self.place.observe(self.fault(PinProblem::Unbounded, None, Some(limit.best))))
     }
+}
+
+pub fn shares_marker(one: &Pin, other: &Pin) -> bool {
+    !one.request.marker.is_disjoint(&other.request.marker)
 }
 
 /// The minor versions of Python 3 that a request allows.
