@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Subcommand;
 
 use super::Session;
-use super::session::Stream;
+use super::session::{Stream, complain};
 use crate::diagnose::{self, examples::Outcome};
 use crate::engine::explain;
 use crate::report::{self, Format};
@@ -93,10 +93,14 @@ fn test(only: &[String], advice: bool, session: &Session) -> Result<ExitCode> {
     let mut examples = catalogue.examples()?;
     examples.retain(|example| is_chosen(&example.rule, &example.file));
 
-    let Outcome { mut failures, findings } =
+    let Outcome { mut failures, findings, unneeded } =
         diagnose::examples::run_all(catalogue, &examples, &explain::text_reader(catalogue));
     let untested = rules.iter().filter(|rule| !examples.iter().any(|it| it.fires && it.rule == rule.id));
     failures.extend(untested.map(|rule| rule.error(rule.line, "it has no example with `fires = true`").to_string()));
+    for (rule, trigger) in unneeded.into_iter().filter(|(rule, _)| !catalogue.is_built_in(rule)) {
+        let reason = "no example needs this trigger; add one with its real message, or delete it";
+        complain(&rule.error(trigger.line, reason).to_string());
+    }
 
     let mut text = if advice { report::advice::pages(&rules, &findings) } else { String::new() };
     text.extend(failures.iter().map(|failure| report::clean(failure) + "\n"));

@@ -6,30 +6,59 @@ use serde_json::{Map, Value, json};
 use super::Judge;
 use crate::model::kinds::{Given, Kind, Seen};
 use crate::model::{Evidence, Facts, Finding, Observation};
-use crate::rules::{Catalogue, Example, ExampleInput};
+use crate::rules::{Catalogue, Example, ExampleInput, Rule, Trigger};
 
 /// Turns the text of a log into what `explain` would read from it.
 pub type ReadLog<'a> = &'a dyn Fn(&str) -> (Vec<Observation>, Facts);
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct Outcome<'a> {
     /// What went wrong, with the example's file and line.
     pub failures: Vec<String>,
     /// What each example that fires was told, in the order of the examples.
     pub findings: Vec<Finding>,
+    /// The triggers without which every example of their rule would be told the same.
+    pub unneeded: Vec<(&'a Rule, &'a Trigger)>,
 }
 
-pub fn run_all(catalogue: &Catalogue, examples: &[Example], read_log: ReadLog) -> Outcome {
+pub fn run_all<'a>(catalogue: &'a Catalogue, examples: &[Example], read_log: ReadLog) -> Outcome<'a> {
     let (mut judge, mut outcome) = (Judge::new(catalogue), Outcome::default());
-    for example in examples {
-        match run(&mut judge, example, read_log) {
-            Ok(finding) => outcome.findings.extend(finding),
-            Err(error) => {
-                outcome.failures.push(format!("{}:{}: {}: {error:#}", example.file, example.line, example.rule));
+    for examples in examples.chunk_by(|one, next| one.rule == next.rule) {
+        let (mut fired, failed_before) = (Vec::new(), outcome.failures.len());
+        for example in examples {
+            match run(&mut judge, example, read_log) {
+                Ok(finding) => fired.extend(finding.map(|finding| (example, finding))),
+                Err(error) => {
+                    outcome.failures.push(format!("{}:{}: {}: {error:#}", example.file, example.line, example.rule));
+                }
             }
         }
+        if let Ok(rule) = catalogue.rule(&examples[0].rule)
+            && rule.triggers.len() > 1
+            && outcome.failures.len() == failed_before
+        {
+            let unneeded = rule.triggers.iter().filter(|trigger| !is_needed(trigger, &fired, &mut judge, read_log));
+            outcome.unneeded.extend(unneeded.map(|trigger| (rule, trigger)));
+        }
+        outcome.findings.extend(fired.into_iter().map(|(_, finding)| finding));
     }
     outcome
+}
+
+/// Whether one of the examples fails, or is told something else, once the trigger is switched off.
+fn is_needed<'a>(
+    trigger: &'a Trigger,
+    fired: &[(&Example, Finding)],
+    judge: &mut Judge<'a>,
+    read_log: ReadLog,
+) -> bool {
+    let advice = |it: &Finding| json!([it.severity, it.confidence, it.title, it.cause, it.fixes]);
+    judge.matcher.switched_off = Some(trigger);
+    let is_needed = fired.iter().any(|(example, told)| {
+        run(judge, example, read_log).ok().flatten().is_none_or(|now| advice(&now) != advice(told))
+    });
+    judge.matcher.switched_off = None;
+    is_needed
 }
 
 fn run(judge: &mut Judge, example: &Example, read_log: ReadLog) -> Result<Option<Finding>> {

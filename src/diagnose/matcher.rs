@@ -26,11 +26,13 @@ pub struct Matcher<'a> {
     by_kind: HashMap<&'a str, Vec<(&'a Rule, &'a Trigger)>>,
     /// A pattern is compiled only once its literal has been seen.
     compiled: HashMap<&'a str, Result<Regex, String>>,
+    /// A trigger that is passed over, to learn whether an example needs it.
+    pub switched_off: Option<&'a Trigger>,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(catalogue: &'a Catalogue) -> Self {
-        Self { catalogue, by_kind: HashMap::new(), compiled: HashMap::new() }
+        Self { catalogue, by_kind: HashMap::new(), compiled: HashMap::new(), switched_off: None }
     }
 
     /// The matches that speak for `observation`, each with the ids of the symptoms that it explains.
@@ -81,7 +83,7 @@ impl<'a> Matcher<'a> {
                     }
                 }
             });
-            if fits {
+            if fits && !self.switched_off.is_some_and(|off| std::ptr::eq(off, trigger)) {
                 variables.insert("obs".to_owned(), subject.as_value());
                 matches.extend(interpreter.admit(rule, trigger, variables).map(|variables| Match {
                     rule,

@@ -58,8 +58,11 @@ impl Context {
             catalogue.add(&paths, &diagnose::function_names(), &caller)?;
             catalogue.broken_links().for_each(|defect| notice(&caller, &defect.to_string()));
         }
-        let ignored = config.ignore.iter().chain(&options.ignore).map(|id| Ok(catalogue.rule(id)?.id.clone()));
-        let ignored = ignored.collect::<Result<_>>().context("cannot ignore it")?;
+        let (mut ignored, unknown) = catalogue.stored_ids(&config.ignore);
+        unknown.iter().for_each(|why| notice(&caller, &format!("{}: {why}", config.file.display())));
+        for id in &options.ignore {
+            ignored.push(catalogue.rule(id).context("cannot ignore it")?.id.clone());
+        }
         let configured = config.timeout.map(config::deadline).transpose();
         let configured = configured.map_err(|why| anyhow!("{}: {why}", config.file.display()))?;
         let timeout = options.timeout.or(configured).unwrap_or(DEFAULT_TIMEOUT);

@@ -2,7 +2,8 @@
 
 use minijinja::machinery::{Token, tokenize};
 
-use crate::model::{Finding, FixKind};
+use super::words::fix_label;
+use crate::model::{Confidence, Finding};
 use crate::rules::Rule;
 
 /// What `rules` said in `findings`, under the name of each rule file.
@@ -22,7 +23,12 @@ fn advice(rule: &Rule, findings: &[&Finding]) -> String {
     let said: Vec<_> = findings.iter().map(|finding| parts(finding)).collect();
     let mut page = format!("## {}\n", rule.id);
     for (at, (finding, parts)) in findings.iter().zip(&said).enumerate() {
-        page += &format!("{}. {}: {}\n", at + 1, finding.severity.name(), finding.title);
+        let confidence = match finding.confidence {
+            Confidence::Certain => ", certain",
+            Confidence::Likely => "",
+            Confidence::Possible => ", possible",
+        };
+        page += &format!("{}. {}{confidence}: {}\n", at + 1, finding.severity.name(), finding.title);
         for (place, (label, text)) in parts.iter().enumerate() {
             // What repeats is written once, so that a change to it is one line of a diff.
             match said[..at].iter().position(|earlier| earlier.get(place) == parts.get(place)) {
@@ -44,18 +50,9 @@ fn parts(finding: &Finding) -> Vec<(&'static str, String)> {
     let fixes = finding.fixes.iter().map(|fix| {
         let command = fix.command.iter().map(|command| format!("\n$ {command}"));
         let code = fix.code.iter().map(|code| format!("\n{code}"));
-        (label(fix.kind), std::iter::once(fix.text.clone()).chain(command).chain(code).collect())
+        (fix_label(fix.kind), std::iter::once(fix.text.clone()).chain(command).chain(code).collect())
     });
     finding.cause.iter().map(|cause| ("cause", cause.clone())).chain(fixes).collect()
-}
-
-fn label(kind: FixKind) -> &'static str {
-    match kind {
-        FixKind::Fix => "fix",
-        FixKind::Workaround => "workaround",
-        FixKind::Verify => "verify",
-        FixKind::Avoid => "avoid",
-    }
 }
 
 fn row(label: &str, text: &str) -> String {

@@ -6,6 +6,7 @@ mod diff;
 mod github;
 mod junit;
 mod markdown;
+mod outline;
 mod plan;
 mod redact;
 pub mod rules;

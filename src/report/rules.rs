@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use minijinja::machinery::{Token, tokenize};
 use serde_json::{Value, json};
 
+use super::outline::{block, prose};
 use super::text::{self, LABEL_WIDTH};
 use super::{Style, clean};
 use crate::model::{Fix, Severity};
@@ -21,7 +21,7 @@ pub fn show(rule: &Rule, style: Style) -> String {
     let mut page = style.wrap(&format!("{tag}: "), 2, &style.bold(&prose(rule.title)));
     page += &format!("\n{}\n", style.wrap("  ", 2, &prose(rule.cause)));
     for fix in &rule.fixes {
-        let (command, code) = (fix.command.map(outline), fix.code.map(outline));
+        let (command, code) = (fix.command.map(block), fix.code.map(block));
         page += &text::fix(&Fix { kind: fix.kind, text: prose(fix.text), command, code }, style);
     }
     page += "\n";
@@ -88,46 +88,6 @@ fn trigger(trigger: &Trigger) -> String {
     parts.extend(
         patterns.map(|it| format!("{} {} /{}/", it.field, if it.negated { "not" } else { "matches" }, it.regex)),
     );
-    parts.extend(trigger.when.iter().map(|when| format!("when {when}")));
+    parts.extend(trigger.when.map(|_| "under a condition".to_owned()));
     parts.join(", ")
-}
-
-fn prose(template: &str) -> String {
-    outline(template).split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// A template for reading without a case at hand: a value is its `<name>`, and a choice its last branch.
-fn outline(template: &str) -> String {
-    let tokens: Vec<_> = tokenize(template, false, Default::default()).map_while(Result::ok).collect();
-    let (mut text, mut choices) = (String::new(), Vec::new());
-    for (at, (token, span)) in tokens.iter().enumerate() {
-        match (token, tokens.get(at + 1).map(|(next, _)| next)) {
-            (Token::TemplateData(data), _) => text += data,
-            (Token::BlockStart, Some(Token::Ident("if"))) => choices.push((text.len(), false)),
-            (Token::BlockStart, Some(Token::Ident(word @ ("elif" | "else")))) => {
-                if let Some((start, has_else)) = choices.last_mut() {
-                    text.truncate(*start);
-                    *has_else = *word == "else";
-                }
-            }
-            (Token::BlockStart, Some(Token::Ident("endif"))) => {
-                if let Some((start, false)) = choices.pop().filter(|(start, _)| *start > 0) {
-                    text.truncate(start);
-                }
-            }
-            (Token::VariableStart, _) => {
-                let end = tokens[at..].iter().find(|(token, _)| matches!(token, Token::VariableEnd));
-                let end = end.map_or(template.len(), |(_, span)| span.start_offset as usize);
-                text += &placeholder(template[span.end_offset as usize..end].trim());
-            }
-            _ => {}
-        }
-    }
-    clean(text.trim_matches('\n'))
-}
-
-fn placeholder(expression: &str) -> String {
-    let head = expression.split(['|', ' ', '[']).next().unwrap_or_default().trim_start_matches("obs.");
-    let is_name = !head.is_empty() && head.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
-    format!("<{}>", if is_name { head } else { expression })
 }

@@ -96,6 +96,27 @@ impl Catalogue {
         &self.rules
     }
 
+    pub fn is_built_in(&self, rule: &Rule) -> bool {
+        self.rules[..self.built_in].iter().any(|other| other.id == rule.id)
+    }
+
+    /// The present ids of the rules that a stored configuration names, and a notice for each name that is unknown.
+    /// Such a file outlives releases and is shared between them, so it must still load.
+    pub fn stored_ids(&self, names: &[String]) -> (Vec<String>, Vec<String>) {
+        let (mut ids, mut notices) = (Vec::new(), Vec::new());
+        for name in names {
+            match self.rules.iter().find(|rule| rule.answers_to(name)) {
+                Some(rule) => ids.push(rule.id.clone()),
+                None => {
+                    let nearest = self.rules.iter().min_by_key(|rule| strsim::damerau_levenshtein(name, &rule.id));
+                    let hint = nearest.map(|rule| format!("; the nearest is `{}`", rule.id)).unwrap_or_default();
+                    notices.push(format!("`ignore` names `{name}`, which is no rule{hint}"));
+                }
+            }
+        }
+        (ids, notices)
+    }
+
     /// Finds a rule by its id or by a former one.
     pub fn rule(&self, id: &str) -> Result<&Rule> {
         if let Some(rule) = self.rules.iter().find(|rule| rule.answers_to(id)) {

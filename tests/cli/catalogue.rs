@@ -3,9 +3,29 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
+use mldoctor::report;
 use mldoctor::rules::Catalogue;
 
 use crate::support::{Sandbox, assert_generated, repository};
+
+/// The folders of `rules/`, in the order of the reference.
+const FOLDERS: [(&str, &str); 15] = [
+    ("install", "pip, uv and conda; requirement files, Dockerfiles and plans"),
+    ("imports", "modules and names that are missing, and packages that do not go together"),
+    ("build", "compilers, CMake, Bazel and native extensions"),
+    ("gpu", "drivers, CUDA, GPU memory and other accelerators"),
+    ("torch", "PyTorch and Lightning"),
+    ("distributed", "several GPUs or machines, their launchers, and Slurm"),
+    ("huggingface", "transformers, the Hub and the libraries around them"),
+    ("tensorflow", "TensorFlow and Keras"),
+    ("jax", "JAX and Flax"),
+    ("serving", "model servers and inference runtimes"),
+    ("data", "arrays, tables, audio, scikit-learn and gradient boosting"),
+    ("vision", "images, labels, detection and segmentation"),
+    ("tools", "training front ends, experiment tracking, and libraries of other fields"),
+    ("python", "Python's own errors, configuration, pickling and worker processes"),
+    ("system", "files, downloads, containers, signals and the host's limits"),
+];
 
 /// The files under a folder of the repository, by their paths from the repository's root.
 fn files_under(folder: &str) -> BTreeSet<String> {
@@ -66,4 +86,33 @@ fn rules_have_sources_and_proven_ones_a_proof() {
     let proofs = files_under("proofs").into_iter().filter(|path| path.ends_with("/proof.toml")).collect();
     let unmatched: Vec<_> = proven.symmetric_difference(&proofs).collect();
     assert!(unmatched.is_empty(), "`proven` and proofs/ disagree on {unmatched:?}");
+}
+
+#[test]
+fn the_reference_is_current() {
+    let catalogue = Catalogue::built_in().unwrap();
+    let (all, proven) = (catalogue.rules().len(), catalogue.rules().iter().filter(|rule| rule.proven).count());
+    let mut index = format!(
+        "# Rule reference\n\n{all} rules, generated from `rules/`. `mldoctor rules show ID` prints a rule's advice and \
+         sources. For the {proven} that are proven, `proofs/FOLDER/ID/` reproduces the failure and runs the fix.\n\n\
+         | Folder | Covers | Rules | Ids begin with |\n|---|---|---|---|\n"
+    );
+    let (mut pages, mut listed) = (BTreeMap::new(), 0);
+    for (folder, covers) in FOLDERS {
+        let mut rules: Vec<_> = catalogue.rules().iter().filter(|rule| rule.folder() == Some(folder)).collect();
+        rules.sort_by_key(|rule| &rule.id);
+        let prefixes: BTreeSet<_> = rules.iter().filter_map(|rule| rule.id.split('.').next()).collect();
+        let prefixes = prefixes.iter().map(|prefix| format!("`{prefix}`")).collect::<Vec<_>>().join(" ");
+        index += &format!("| [{folder}](rules/{folder}.md) | {covers} | {} | {prefixes} |\n", rules.len());
+        let page = format!(
+            "# Rules: {folder}\n\nPart of [the rule reference](../rules.md), generated from `rules/{folder}/`: {covers}. \
+             A rule is seen in a log (`explain`, `run`), directly (`check`, `plan`), or both.\n\n{}",
+            report::rules::reference(&rules)
+        );
+        pages.insert(format!("docs/rules/{folder}.md"), page);
+        listed += rules.len();
+    }
+    assert_eq!(listed, all, "a folder of rules/ is not in FOLDERS");
+    assert_generated("docs/rules.md", &index);
+    assert_generated_folder("docs/rules", &pages);
 }

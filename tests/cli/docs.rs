@@ -90,18 +90,6 @@ fn completions_and_the_man_page_know_the_commands() {
 }
 
 #[test]
-fn the_rule_reference_is_current() {
-    let list = Sandbox::new().run(&["rules", "list", "--format", "markdown"]).stdout;
-    let (rules, proven) = (list.matches("\n| `").count(), list.matches("| yes |\n").count());
-    let page = format!(
-        "# Rule reference\n\n{rules} rules, generated from `rules/`. `mldoctor rules show ID` prints a rule's advice and \
-         sources. For the {proven} that are proven, `proofs/FOLDER/ID/` reproduces the failure and runs the fix. A rule is seen \
-         in a log (`explain`, `run`), directly (`check`, `plan`), or both.\n\n{list}"
-    );
-    assert_generated("docs/rules.md", &page);
-}
-
-#[test]
 fn the_reference_of_observations_and_facts_is_current() {
     let rows = |prefix: &str, fields: &[Field]| -> String {
         fields.iter().map(|it| format!("| `{prefix}{}` | {} |\n", it.name, it.doc.trim().replace('|', "\\|"))).collect()

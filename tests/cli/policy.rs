@@ -38,6 +38,16 @@ fn a_warning_fails_only_when_asked() {
 }
 
 #[test]
+fn an_unknown_id_in_the_configuration_is_a_notice() {
+    let project = project();
+    project.write("mldoctor.toml", "rules = ['rules']\nignore = ['local.slow-discs', 'local.former']");
+    let outcome = project.run(&EXPLAIN);
+    assert_eq!((outcome.code, outcome.rules().len()), (0, 0));
+    let notice = "mldoctor.toml: `ignore` names `local.slow-discs`, which is no rule; the nearest is `local.slow-disk`";
+    assert!(outcome.stderr.contains(notice), "{}", outcome.stderr);
+}
+
+#[test]
 fn an_ignored_finding_is_listed_as_skipped() {
     let outcome = project().run(&with(&["--rules", "rules", "--fail-on", "warning", "--ignore", "local.former"]));
     assert_eq!((outcome.code, outcome.rules().len()), (0, 0));

@@ -98,6 +98,27 @@ fn examples_show_a_missed_a_noisy_and_a_stolen_case() {
 }
 
 #[test]
+fn a_teams_trigger_that_no_example_needs_is_only_a_notice() {
+    let trigger = |message: &str| format!("[[rule.trigger]]\non = 'exception'\nmessage = '{message}'\n");
+    let example = "[[rule.example]]\nfires = true\nlog = 'ValueError: bad shard'";
+    let outcome = test_rules(&format!("{HEAD}{}{}{example}", trigger("bad shard"), trigger("lost shard")));
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (0, "1 rule, 1 example, 0 failed\n"));
+    assert_eq!(outcome.stderr.lines().count(), 1, "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("team.toml:9: rule `local.test`: no example needs this"), "{}", outcome.stderr);
+}
+
+#[test]
+fn a_folder_with_no_rule_file_of_its_own_is_read_in_depth() {
+    let sandbox = Sandbox::new();
+    let list = || sandbox.run(&["rules", "list", "--no-builtin-rules", "--rules", "team"]).stdout;
+    let rule = format!("{HEAD}[[rule.trigger]]\non = 'host'");
+    sandbox.write("team/old/deep/rule.toml", &rule);
+    assert_eq!(list(), "local.test  title\n");
+    sandbox.write("team/rule.toml", rule.replace("local.test", "local.own"));
+    assert_eq!(list(), "local.own  title\n");
+}
+
+#[test]
 fn show_gives_the_advice_and_finds_a_rule_by_a_former_id() {
     let sandbox = Sandbox::new();
     sandbox.write("team.toml", format!("{HEAD}aliases = ['local.old']\n[[rule.trigger]]\non = 'host'\n[[rule.fix]]\ntext = 'Use {{{{ system.cpus }}}} workers.'"));
