@@ -15,7 +15,7 @@ use super::pins::base_pins;
 use super::programs::{Need, Program};
 use super::walk::Walk;
 use crate::model::kinds::Seen;
-use crate::model::kinds::imports::{OffPathModule, ShadowedModule, ViolatedPin};
+use crate::model::kinds::imports::{MissingModule, OffPathModule, ShadowedModule, ViolatedPin};
 use crate::model::words::PathEntry;
 use crate::model::{Aftermath, Evidence, Observation, Skipped};
 use crate::python::source::{Source, release_of};
@@ -106,8 +106,39 @@ impl Tally {
             if !is_fatal || program.need == Need::Unsure || is_optional {
                 observation.aftermath = Aftermath::Handled;
             }
-            self.tell(observation);
+            if !self.add_to_install(&mut observation, modules.environment) {
+                self.tell(observation);
+            }
         }
+    }
+
+    /// Lets one command install all that the user's code lacks. Tells whether an earlier finding took this one in.
+    fn add_to_install(&mut self, observation: &mut Observation, environment: &Environment) -> bool {
+        fn as_install<'o>(
+            observation: &'o mut Observation,
+            environment: &Environment,
+        ) -> Option<&'o mut MissingModule> {
+            let Seen::MissingModule(it) = &mut observation.seen else { return None };
+            // What Python or setuptools removed has advice of its own.
+            let is_plain = it.package.is_none() && it.provider.is_none() && environment.absence(&it.module).is_none();
+            (is_plain && !it.requirements.is_empty()).then_some(it)
+        }
+        let aftermath = observation.aftermath;
+        let Some(new) = as_install(observation, environment) else { return false };
+        let mut pairs: Vec<_> = new.modules.iter().cloned().zip(new.requirements.iter().cloned()).collect();
+        for told in self.observations.iter_mut().filter(|told| told.aftermath <= aftermath) {
+            let is_as_grave = told.aftermath == aftermath;
+            let Some(old) = as_install(told, environment) else { continue };
+            pairs.retain(|(_, requirement)| !old.requirements.contains(requirement));
+            if is_as_grave {
+                old.modules.extend(pairs.iter().map(|(module, _)| module.clone()));
+                old.requirements.extend(pairs.into_iter().map(|(_, requirement)| requirement));
+                return true;
+            }
+        }
+        let is_covered = pairs.first().is_none_or(|(module, _)| *module != new.module);
+        (new.modules, new.requirements) = pairs.into_iter().unzip();
+        is_covered
     }
 
     fn pass_over(&mut self, module: &str, why: &str) {

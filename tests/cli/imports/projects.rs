@@ -74,3 +74,15 @@ fn a_package_that_the_requirements_leave_to_a_side_script_is_a_warning() {
     assert_eq!(with("train.py", "numpy\nFlask>=2\n"), ["error not-installed"]);
     assert_eq!(with("tools/train.py", "numpy\n"), ["error not-installed"], "no script is plainly the main one");
 }
+
+#[test]
+fn one_finding_names_all_that_the_scripts_lack() {
+    let project = Project::new();
+    let files = [("a.py", "import yaml, nets\nimport cv2\n"), ("b.py", "import tqdm\nimport yaml\n"), ("nets.py", "")];
+    files
+        .iter()
+        .chain(&[("tests/test_a.py", "import cv2\n")])
+        .for_each(|(path, text)| drop(project.sandbox.write(path, text)));
+    assert_eq!(project.findings(&["."]), ["error not-installed"]);
+    assert!(project.check(&["."]).stdout.contains(" pyyaml opencv-python tqdm\n"));
+}
