@@ -11,6 +11,8 @@ use super::rule::{Example, ExampleInput, FixTemplate, Pattern, Role, Rule, RuleE
 use crate::model::{Confidence, FixKind, Severity};
 
 const SCHEMA: u32 = 1;
+/// More than the log reader takes for a paste, in which any line may be an exception's message.
+const LINES_OF_A_LONG_LOG: u32 = 20;
 
 #[derive(Default)]
 pub struct Parsed {
@@ -72,6 +74,8 @@ struct FixSpec {
 struct ExampleSpec {
     fires: bool,
     log: Option<String>,
+    #[serde(default)]
+    in_long_log: bool,
     on: Option<String>,
     #[serde(default)]
     obs: Table,
@@ -195,7 +199,10 @@ impl Source {
         let start = spec.span().start;
         let spec = spec.into_inner();
         let input = match (spec.log, spec.on) {
-            (Some(log), None) if spec.obs.is_empty() => ExampleInput::Log(log),
+            (Some(log), None) if spec.obs.is_empty() => {
+                let before = if spec.in_long_log { LINES_OF_A_LONG_LOG } else { 0 };
+                ExampleInput::Log((0..before).map(|step| format!("step {step} done\n")).chain([log]).collect())
+            }
             (None, Some(kind)) => ExampleInput::Observation { kind, fields: spec.obs.to_string() },
             _ => return Err(self.error(start, "an example has either `log`, or `on` with `obs`")),
         };
