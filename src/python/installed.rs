@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use serde::Deserialize;
 
 use crate::model::facts::normalise_name;
+use crate::system::text;
 
 /// The most that is read of one metadata file. The largest real RECORD has about 3 MB.
 const LIMIT: u64 = 64 << 20;
@@ -252,7 +253,12 @@ pub fn read_text(path: &Path) -> Option<String> {
     let mut file = open(path)?;
     let mut bytes = Vec::with_capacity(file.get_ref().metadata().ok()?.len().min(LIMIT) as usize + 1);
     file.read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    // Nearly every file is plain UTF-8, which needs no copy.
+    Some(match String::from_utf8(bytes) {
+        Ok(plain) if !plain.starts_with('\u{feff}') => text::with_newlines(plain),
+        Ok(marked) => text::decode(marked.as_bytes()),
+        Err(error) => text::decode(error.as_bytes()),
+    })
 }
 
 #[cfg(test)]

@@ -20,6 +20,10 @@ pub struct Setting<'a> {
 impl Setting<'_> {
     pub(super) fn decide(&self, test: &[Token]) -> Option<bool> {
         let depth = test.first().filter(|_| test.len() <= MOST_TOKENS)?.depth;
+        // These bind more loosely than `or`.
+        if test.iter().any(|token| token.depth == depth && matches!(token.text, "if" | ":=")) {
+            return None;
+        }
         for (operator, decisive) in [("or", true), ("and", false)] {
             let is_operator = |token: &Token| token.depth == depth && token.text == operator;
             if test.iter().any(is_operator) {
@@ -33,6 +37,7 @@ impl Setting<'_> {
             [open, inner @ .., _] if open.text == "(" && inner.iter().all(|token| token.depth > depth) => {
                 self.decide(inner)
             }
+            _ if test.iter().any(|token| matches!(token.text, "in" | "is")) => None,
             _ => self.atom(&test.iter().map(|token| token.text).collect::<String>().replace('\'', "\"")),
         }
     }
@@ -42,8 +47,8 @@ impl Setting<'_> {
         if text.ends_with("TYPE_CHECKING") && !text.contains(['=', '(']) || text.ends_with("_SETUP__") {
             return Some(false);
         }
-        if let Ok(value) = text.to_ascii_lowercase().parse() {
-            return Some(value);
+        if matches!(text, "True" | "False") {
+            return Some(text == "True");
         }
         if let Some(function) = text.strip_suffix("()") {
             return (self.guard)(function.rsplit('.').next()?);
@@ -89,10 +94,11 @@ impl Setting<'_> {
         let [major, minor, micro] = self.version;
         let own: &[u64] = match part {
             "" => &[major, minor, micro, 0],
-            "[:3]" => &self.version,
+            "[:3]" | "[0:3]" => &self.version,
             "[:2]" | "[0:2]" => &[major, minor],
-            "[0]" | ".major" => &[major],
+            "[:1]" | "[0]" | ".major" => &[major],
             "[1]" | ".minor" => &[minor],
+            "[2]" => &[micro],
             _ => return None,
         };
         let numbers = other.trim_matches(['(', ')', ',']).split(',').map(|number| number.parse().ok());

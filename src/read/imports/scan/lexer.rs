@@ -42,7 +42,7 @@ pub struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, at: if text.starts_with('\u{feff}') { 3 } else { 0 }, lost: false }
+        Self { text, at: 0, lost: false }
     }
 
     /// Moves to the start of the next line that holds code, and gives its indentation.
@@ -112,16 +112,19 @@ impl<'a> Lexer<'a> {
         self.lost |= depth > 0;
     }
 
-    /// Passes every line that is indented by more than `indent`. For speed it follows strings, but not brackets.
+    /// Passes every line that is indented by more than `indent`. For speed it follows strings, but brackets only
+    /// where one may be open at the block's end.
     pub fn pass_block(&mut self, indent: usize) {
         let bytes = self.text.as_bytes();
-        let mut last_line = 0..0;
+        let (block, mut last_line) = (self.at, 0..0);
         while let Some(inner) = self.indent() {
             if inner <= indent {
-                if !seems_unfinished(&bytes[last_line]) {
-                    return;
+                let first = bytes[self.at + inner];
+                if seems_unfinished(&bytes[last_line]) || !(is_word(first) || first == b'@') {
+                    self.at = block;
+                    self.pass_logical_lines(indent);
                 }
-                self.lost = true;
+                return;
             }
             self.at += inner;
             let start = self.at;
@@ -138,6 +141,13 @@ impl<'a> Lexer<'a> {
                 self.pass_string(self.at + next);
             }
             last_line = start..self.at.min(bytes.len());
+        }
+    }
+
+    fn pass_logical_lines(&mut self, indent: usize) {
+        let mut tokens = Vec::new();
+        while self.indent().is_some_and(|inner| inner > indent) {
+            self.logical_line(&mut tokens);
         }
     }
 
@@ -171,7 +181,8 @@ impl<'a> Lexer<'a> {
 }
 
 fn seems_unfinished(line: &[u8]) -> bool {
-    line.trim_ascii_end().last().is_some_and(|last| b"([{,\\".contains(last)) && !line.contains(&b'#')
+    let ends_open = |code: &[u8]| code.trim_ascii_end().last().is_some_and(|last| b"([{,\\+-*/%|&=:".contains(last));
+    line.split(|byte| *byte == b'#').any(ends_open)
 }
 
 pub fn is_word(byte: u8) -> bool {

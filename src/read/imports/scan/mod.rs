@@ -2,6 +2,8 @@
 //!
 //! `import torchvision` reads some 1,500 files, which is why this is a scanner and not a parser.
 
+#[cfg(test)]
+mod against_parser;
 mod condition;
 mod lexer;
 mod simple;
@@ -217,6 +219,9 @@ impl<'a> Scanner<'a> {
                         context,
                     );
                 }
+                if keyword == "case" {
+                    self.bind_pattern(clause.head, context);
+                }
                 // Any other context manager may swallow exceptions.
                 let runs = keyword == "with" && clause.head.iter().any(|token| token.text == "catch_warnings");
                 unseen(context, steps);
@@ -289,9 +294,12 @@ struct Clause<'a, 't> {
 impl<'a, 't> Clause<'a, 't> {
     fn of(line: &'t [Token<'a>], indent: usize) -> Option<Self> {
         let (first, rest) = line.split_first()?;
+        let ends_target = |token: &&Token| token.is_outer(":") || token.is_outer("=");
         match first.text {
             "if" | "elif" | "else" | "try" | "except" | "finally" | "def" | "class" | "for" | "while" | "with" => {}
             "match" | "case" if rest.last()?.text == ":" => {}
+            // `case` is also a name, which may be assigned to or annotated.
+            "case" if !matches!(rest[0].text, "." | ":") && rest.iter().find(ends_target)?.text == ":" => {}
             _ => return None,
         }
         let colon = rest.iter().position(|token| token.is_outer(":"))?;

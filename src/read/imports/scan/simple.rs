@@ -161,20 +161,48 @@ impl<'a> Scanner<'a> {
     }
 
     pub(super) fn bind_targets(&mut self, targets: &[Token<'a>], context: Context) {
-        for (index, token) in targets.iter().enumerate() {
+        let mut index = 0;
+        while let Some(token) = targets.get(index) {
             let is_attribute = index > 0 && targets[index - 1].text == ".";
             let is_container = targets.get(index + 1).is_some_and(|next| matches!(next.text, "." | "[" | "("));
             if token.class == Class::Word && !is_attribute && !is_container {
                 self.bind(token.text, context);
             }
+            // What a subscript or a call holds is only read.
+            let follows_value = |last: &Token| last.class != Class::Sign || matches!(last.text, ")" | "]" | "}");
+            if matches!(token.text, "[" | "(") && targets[..index].last().is_some_and(follows_value) {
+                index += targets[index + 1..].iter().take_while(|inner| inner.depth > token.depth).count();
+            }
+            index += 1;
         }
     }
 
-    /// `as name` and `name :=`
+    /// The names that the pattern of a `case` captures.
+    pub(super) fn bind_pattern(&mut self, head: &[Token<'a>], context: Context) {
+        let pattern = head.split(|token| token.is_outer("if")).next().unwrap_or_default();
+        for (index, token) in pattern.iter().enumerate() {
+            let is_name = token.class == Class::Word
+                && !token.text.starts_with(|first: char| first.is_ascii_digit())
+                && !["_", "as", "None", "True", "False"].contains(&token.text);
+            let is_attribute = index > 0 && pattern[index - 1].text == ".";
+            let is_read = pattern.get(index + 1).is_some_and(|next| matches!(next.text, "." | "(" | "="));
+            if is_name && !is_attribute && !is_read {
+                self.bind(token.text, context);
+            }
+        }
+    }
+
+    /// `as target` and `name :=`
     pub(super) fn bind_captures(&mut self, tokens: &[Token<'a>], context: Context) {
-        for pair in tokens.windows(2) {
+        for (index, pair) in tokens.windows(2).enumerate() {
             match (pair[0].text, pair[1].text) {
-                ("as", name) | (name, ":=") => self.bind(name, context),
+                ("as", _) => {
+                    let (rest, depth) = (&tokens[index + 1..], pair[0].depth);
+                    let is_part =
+                        |it: &&Token| it.depth > depth || it.depth == depth && !matches!(it.text, "," | "if" | "as");
+                    self.bind_targets(&rest[..rest.iter().take_while(is_part).count()], context);
+                }
+                (name, ":=") => self.bind(name, context),
                 _ => {}
             }
         }

@@ -31,8 +31,7 @@ fn steps(text: &str) -> String {
 
 #[test]
 fn reads_imports_however_they_are_laid_out() {
-    let text =
-        "\u{feff}import a.b as c, d; from .. import (\r\n  e,  # f\r\n  g as h,\r\n)\r\nfrom .i \\\r\n import *\r\n";
+    let text = "import a.b as c, d; from .. import (\r\n  e,  # f\r\n  g as h,\r\n)\r\nfrom .i \\\r\n import *\r\n";
     assert_eq!(steps(text), "a.b d own:e,g own.sub.i:");
     assert_eq!(scanned(text).stars, ["own.sub.i"]);
 }
