@@ -1,11 +1,12 @@
 //! Runs rules' examples against the whole catalogue, so that no rule can take another's case.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
 use super::Judge;
 use crate::model::kinds::{Given, Kind, Seen};
 use crate::model::{Evidence, Facts, Finding, Observation};
+use crate::rules::spelling;
 use crate::rules::{Catalogue, Example, ExampleInput, Rule, Trigger};
 
 /// Turns the text of a log into what `explain` would read from it.
@@ -105,11 +106,9 @@ fn check_words(finding: &Finding, says: &[String]) -> Result<()> {
 fn given_observation(kind: &str, fields: &str) -> Result<Observation> {
     let kind = Kind::named(kind).with_context(|| format!("unknown kind `{kind}`"))?;
     let mut fields: Map<String, Value> = toml::from_str(fields)?;
-    if let Some(unknown) = fields.keys().find(|name| !kind.has_field(name)) {
-        bail!("`{}` has no field `{unknown}`", kind.name);
-    }
-    for field in kind.fields {
-        fields.entry(field.name).or_insert(Value::Null);
+    spelling::value(kind.shape(), "obs", &fields.clone().into()).map_err(Error::msg)?;
+    for field in kind.shape().fields() {
+        fields.entry(&field.name).or_insert(Value::Null);
     }
     Ok(Observation::new(Seen::Given(Given { kind, fields })).with_evidence(Evidence::new("example", kind.name)))
 }
@@ -118,11 +117,10 @@ fn given_observation(kind: &str, fields: &str) -> Result<Observation> {
 fn given_facts(text: &str) -> Result<Facts> {
     let mut groups: Map<String, Value> = toml::from_str(text)?;
     for (group, facts) in &mut groups {
-        let fields = Facts::GROUPS.iter().find(|(name, _)| name == group).map(|(_, fields)| fields);
-        ensure!(fields.is_some() || group == "packages" || group == "env", "unknown group of facts `{group}`");
+        let shape = spelling::field(Facts::shape(), "facts", group).map_err(Error::msg)?;
         for (name, fact) in facts.as_object_mut().with_context(|| format!("`facts.{group}` is not a table"))? {
-            let is_known = fields.is_none_or(|fields| fields.iter().any(|field| field.name == name));
-            ensure!(is_known, "unknown fact `{group}.{name}`");
+            let check = |shape| spelling::value(&shape, &format!("{group}.{name}"), fact);
+            spelling::fact(&shape, group, name).and_then(check).map_err(Error::msg)?;
             *fact = match fact.take() {
                 Value::Object(table) if table.is_empty() => json!({"absent": true}),
                 Value::String(version) if group == "packages" => json!({"value": {"version": version}}),

@@ -8,6 +8,7 @@ mod level;
 mod observation;
 pub mod plan;
 mod report;
+pub mod shape;
 pub mod size;
 pub mod words;
 
@@ -17,10 +18,4 @@ pub use kinds::Seen;
 pub use level::{Confidence, FixKind, Severity};
 pub use observation::{Aftermath, Force, Moment, Observation, Reading};
 pub use report::{Checked, Report, SCHEMA, Skipped, Verdict};
-
-/// The name and description of a fact or of an observation's field.
-#[derive(Debug)]
-pub struct Field {
-    pub name: &'static str,
-    pub doc: &'static str,
-}
+pub use shape::Shape;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::rule::{Example, Rule, RuleError};
-use super::{cells, files, links, parse, validate};
+use super::{cells, files, links, parse, spelling, validate};
 use crate::system::table::{Table, Tables};
 use crate::system::{Caller, config_text};
 
@@ -78,7 +78,8 @@ impl Catalogue {
     }
 
     fn validate(&self, from: usize, functions: &[String]) -> Result<()> {
-        let errors: Vec<_> = validate::validate(&self.rules, from, functions).iter().map(ToString::to_string).collect();
+        let errors: Vec<_> =
+            validate::validate(&self.rules, from, functions, &self.tables).iter().map(ToString::to_string).collect();
         ensure!(errors.is_empty(), "{}", errors.join("\n"));
         Ok(())
     }
@@ -122,7 +123,7 @@ impl Catalogue {
         if let Some(rule) = self.rules.iter().find(|rule| rule.answers_to(id)) {
             return Ok(rule);
         }
-        let hint = validate::suggestion(id, self.rules.iter().map(|rule| rule.id.as_str()));
+        let hint = spelling::suggestion(id, self.rules.iter().map(|rule| rule.id.as_str()));
         bail!(
             "there is no rule `{id}`{}",
             if hint.is_empty() { "; `mldoctor rules list` shows them all" } else { &hint }

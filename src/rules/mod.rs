@@ -8,6 +8,8 @@ mod links;
 mod literals;
 mod parse;
 mod rule;
+mod scope;
+pub mod spelling;
 mod validate;
 
 pub use crate::system::table::{Row, Table, Tables};

@@ -1,21 +1,19 @@
 //! Refuses a rule that names something unknown, before it can fail silently.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use minijinja::Environment;
-
-use super::expression::{self, Form};
 use super::rule::{Rule, RuleError, Trigger};
+use super::scope::Scope;
+use super::spelling::{self, suggestion};
+use crate::model::Shape;
 use crate::model::kinds::Kind;
-use crate::model::{Facts, Field};
+use crate::system::table::Tables;
 
 /// The stream is searched for a line trigger's literals, and shorter ones would stop it at every line.
 pub const SHORTEST_LINE_LITERAL: usize = 6;
-const OPEN_GROUPS: [&str; 2] = ["packages", "env"];
 
 /// Checks `rules[from..]`, and their ids against all of `rules`.
-pub fn validate(rules: &[Rule], from: usize, functions: &[String]) -> Vec<RuleError> {
-    let functions: Vec<_> = functions.iter().map(String::as_str).collect();
+pub fn validate(rules: &[Rule], from: usize, functions: &[String], tables: &Tables) -> Vec<RuleError> {
     let mut errors = Vec::new();
     let mut owners = HashMap::new();
     for rule in rules {
@@ -25,9 +23,9 @@ pub fn validate(rules: &[Rule], from: usize, functions: &[String]) -> Vec<RuleEr
             }
         }
     }
-    let jinja = Environment::empty();
+    let empty = Scope::new(functions, tables);
     for rule in &rules[from..] {
-        let checked = check_header(rule, &owners).and_then(|()| check_body(rule, &jinja, &functions));
+        let checked = check_header(rule, &owners).and_then(|()| check_body(rule, &empty));
         errors.extend(checked.err());
     }
     errors
@@ -53,110 +51,63 @@ fn check_header(rule: &Rule, owners: &HashMap<&str, &Rule>) -> Result<(), RuleEr
     Err(rule.error(rule.line, reason))
 }
 
-fn check_body(rule: &Rule, jinja: &Environment, functions: &[&str]) -> Result<(), RuleError> {
-    let mut whole = Scope { jinja, functions, kinds: Vec::new(), names: HashSet::new() };
+/// The rule's own texts see what any of its triggers defines.
+fn check_body(rule: &Rule, empty: &Scope) -> Result<(), RuleError> {
+    let mut whole = empty.clone();
     for trigger in &rule.triggers {
-        let mut scope = Scope { jinja, functions, kinds: Vec::new(), names: HashSet::new() };
-        scope.check_trigger(trigger).map_err(|reason| rule.error(trigger.line, reason))?;
-        whole.kinds.extend(scope.kinds);
-        whole.names.extend(scope.names);
+        let mut scope = empty.clone();
+        check_trigger(trigger, &mut scope).map_err(|reason| rule.error(trigger.line, reason))?;
+        whole.absorb(scope);
     }
-    for (key, text) in [("title", rule.title), ("cause", rule.cause)] {
-        whole.check(key, Some(text), Form::Template).map_err(|reason| rule.error(rule.line, reason))?;
-    }
+    let texts = [("title", Some(rule.title)), ("cause", Some(rule.cause))];
+    check_texts(&whole, None, &texts).map_err(|reason| rule.error(rule.line, reason))?;
     for fix in &rule.fixes {
         let texts = [("text", Some(fix.text)), ("command", fix.command), ("code", fix.code)];
-        let checked = texts.into_iter().try_for_each(|(key, text)| whole.check(key, text, Form::Template));
-        let checked = checked.and_then(|()| whole.check("when", fix.when, Form::Expression));
-        checked.map_err(|reason| rule.error(fix.line, reason))?;
+        check_texts(&whole, fix.when, &texts).map_err(|reason| rule.error(fix.line, reason))?;
     }
     Ok(())
 }
 
-/// The names that an expression may use.
-struct Scope<'a> {
-    jinja: &'a Environment<'a>,
-    functions: &'a [&'a str],
-    kinds: Vec<&'static Kind>,
-    names: HashSet<&'a str>,
+fn check_trigger(trigger: &Trigger, scope: &mut Scope) -> Result<(), String> {
+    let shape_of = |name: &&str| match Kind::named(name) {
+        Some(kind) => Ok(kind.shape().clone()),
+        None => Err(format!("`on`: unknown kind `{name}`{}", suggestion(name, Kind::all().map(|kind| kind.name)))),
+    };
+    let observation = Shape::one_of(trigger.on.iter().map(shape_of).collect::<Result<Vec<_>, _>>()?);
+    let kinds = trigger.on.join("` or `");
+    if !trigger.types.is_empty() {
+        spelling::field(&observation, &kinds, "type")?;
+    }
+    for pattern in &trigger.patterns {
+        spelling::pattern(&spelling::field(&observation, &kinds, pattern.field)?, pattern.field, pattern.regex)?;
+        pattern.captures.iter().try_for_each(|name| define(scope, name, Shape::Text))?;
+    }
+    if trigger.on.contains(&"line") {
+        check_line_literals(trigger)?;
+    }
+    scope.widen("obs", observation);
+    for (name, expression) in &trigger.lets {
+        let shape = scope.expression(expression).map_err(|reason| format!("`let`: {reason}"))?;
+        define(scope, name, shape)?;
+    }
+    check_texts(scope, trigger.when, &[("title", trigger.title), ("cause", trigger.cause)])
 }
 
-impl<'a> Scope<'a> {
-    fn check_trigger(&mut self, trigger: &'a Trigger) -> Result<(), String> {
-        for name in &trigger.on {
-            let kind = Kind::named(name).ok_or_else(|| {
-                format!("`on`: unknown kind `{name}`{}", suggestion(name, Kind::all().map(|kind| kind.name)))
-            })?;
-            self.kinds.push(kind);
-        }
-        if !trigger.types.is_empty() {
-            self.check_field("type")?;
-        }
-        for pattern in &trigger.patterns {
-            self.check_field(pattern.field)?;
-            pattern.captures.iter().try_for_each(|name| self.define(name))?;
-        }
-        if trigger.on.contains(&"line") {
-            check_line_literals(trigger)?;
-        }
-        for (name, expression) in &trigger.lets {
-            self.check("let", Some(expression), Form::Expression)?;
-            self.define(name)?;
-        }
-        self.check("when", trigger.when, Form::Expression)?;
-        self.check("title", trigger.title, Form::Template)?;
-        self.check("cause", trigger.cause, Form::Template)
+fn define<'a>(scope: &mut Scope<'a>, name: &'a str, shape: Shape) -> Result<(), String> {
+    if scope.is_reserved(name) {
+        return Err(format!("the name `{name}` is taken by a function or a group of facts; choose another"));
     }
+    scope.widen(name, shape);
+    Ok(())
+}
 
-    fn define(&mut self, name: &'a str) -> Result<(), String> {
-        if name == "obs" || OPEN_GROUPS.contains(&name) || group(name).is_some() || self.functions.contains(&name) {
-            return Err(format!("the name `{name}` is taken by a function or a group of facts; choose another"));
-        }
-        self.names.insert(name);
-        Ok(())
+fn check_texts(scope: &Scope, when: Option<&str>, templates: &[(&str, Option<&'static str>)]) -> Result<(), String> {
+    if let Some(when) = when {
+        scope.expression(when).map_err(|reason| format!("`when`: {reason}"))?;
     }
-
-    fn check_field(&self, name: &str) -> Result<(), String> {
-        if self.kinds.iter().any(|kind| kind.has_field(name)) {
-            return Ok(());
-        }
-        let fields = self.kinds.iter().flat_map(|kind| kind.fields).map(|field| field.name);
-        Err(format!("unknown field `{name}`{}", suggestion(name, fields)))
-    }
-
-    fn check(&self, key: &str, source: Option<&'a str>, form: Form) -> Result<(), String> {
-        let Some(source) = source.filter(|source| form == Form::Expression || source.contains('{')) else {
-            return Ok(());
-        };
-        let used = match form {
-            Form::Expression => self.jinja.compile_expression(source).map(|it| it.undeclared_variables(true)),
-            Form::Template => self.jinja.template_from_str(source).map(|it| it.undeclared_variables(true)),
-        };
-        let checked = used.map_err(|error| error.to_string()).and_then(|used| {
-            expression::check_subset(source, form)?;
-            let mut paths: Vec<_> = used.into_iter().collect();
-            paths.sort();
-            paths.iter().try_for_each(|path| self.check_path(path))
-        });
-        checked.map_err(|reason| format!("`{key}`: {reason}"))
-    }
-
-    fn check_path(&self, path: &str) -> Result<(), String> {
-        let mut steps = path.split('.');
-        let (root, member) = (steps.next().unwrap_or_default(), steps.next());
-        match (group(root), member) {
-            (Some(fields), Some(fact)) if !fields.iter().any(|field| field.name == fact) => {
-                Err(format!("unknown fact `{root}.{fact}`{}", suggestion(fact, fields.iter().map(|it| it.name))))
-            }
-            (Some(_), _) => Ok(()),
-            (None, Some(field)) if root == "obs" => self.check_field(field),
-            _ if OPEN_GROUPS.contains(&root) || self.names.contains(root) || self.functions.contains(&root) => Ok(()),
-            _ => {
-                let known = self.names.iter().chain(self.functions).copied();
-                Err(format!("`{root}` is no capture, `let`, fact or function{}", suggestion(root, known)))
-            }
-        }
-    }
+    templates.iter().try_for_each(|(key, template)| {
+        scope.template(template.unwrap_or_default()).map_err(|reason| format!("`{key}`: {reason}"))
+    })
 }
 
 fn check_line_literals(trigger: &Trigger) -> Result<(), String> {
@@ -168,17 +119,4 @@ fn check_line_literals(trigger: &Trigger) -> Result<(), String> {
     Err(format!(
         "a `line` trigger needs a `message` with {SHORTEST_LINE_LITERAL} fixed characters in a row in each alternative"
     ))
-}
-
-fn group(name: &str) -> Option<&'static [Field]> {
-    Facts::GROUPS.iter().find(|(group, _)| *group == name).map(|(_, fields)| *fields)
-}
-
-/// A clause that names the nearest of `known`, if one is near.
-pub fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let nearest = known.map(|other| (strsim::damerau_levenshtein(name, other), other)).min();
-    match nearest {
-        Some((distance, other)) if distance <= 1 + name.len() / 4 => format!("; did you mean `{other}`?"),
-        _ => String::new(),
-    }
 }

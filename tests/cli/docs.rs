@@ -3,10 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use mldoctor::model::kinds::Kind;
-use mldoctor::model::{Facts, Field};
-
-use crate::support::{Outcome, Sandbox, assert_generated, repository};
+use crate::support::{Outcome, Sandbox, repository};
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -87,26 +84,4 @@ fn completions_and_the_man_page_know_the_commands() {
         let text = Sandbox::new().run(&[&["generate"], what].concat()).stdout;
         assert!(text.contains("explain") && text.contains("require"), "{what:?}");
     }
-}
-
-#[test]
-fn the_reference_of_observations_and_facts_is_current() {
-    let rows = |prefix: &str, fields: &[Field]| -> String {
-        fields.iter().map(|it| format!("| `{prefix}{}` | {} |\n", it.name, it.doc.trim().replace('|', "\\|"))).collect()
-    };
-    let mut page =
-        "# Observations and facts\n\nWhat [a rule](writing-rules.md) can read, generated from `src/model/`.\n\n\
-        ## Facts\n\nSizes are in bytes and versions are strings. `packages.NAME` is an installed distribution, with \
-        its `version` and, for a framework, its build; `env.NAME` is one of the variables that reports hold.\n\n\
-        | Fact | Meaning |\n|---|---|\n"
-            .to_owned();
-    page.extend(Facts::GROUPS.iter().map(|(group, fields)| rows(&format!("{group}."), fields)));
-    page += "\n## Kinds of observation\n";
-    for kind in Kind::all() {
-        page += &format!("\n### `{}`\n\n{}\n", kind.name, kind.doc.trim());
-        if !kind.fields.is_empty() {
-            page += &format!("\n| Field | Meaning |\n|---|---|\n{}", rows("", kind.fields));
-        }
-    }
-    assert_generated("docs/observations.md", &page);
 }

@@ -11,6 +11,7 @@ mod host;
 mod imports;
 mod layers;
 mod nvml;
+mod observations;
 mod output;
 mod plan;
 mod policy;

@@ -23,7 +23,7 @@ fn holds(condition: &str, facts: &str) -> bool {
 fn an_invalid_rule_is_refused_with_its_file_line_and_reason() {
     for (trigger, line, reason) in [
         ("on = 'exceptoin'", 6, "did you mean `exception`?"),
-        ("on = 'exception'\nmesage = 'x'", 6, "unknown field `mesage`; did you mean `message`?"),
+        ("on = 'exception'\nmesage = 'x'", 6, "unknown field `mesage` of `exception`; did you mean `message`?"),
         ("on = 'exception'\nmessage = '(x'", 8, "unclosed group"),
         ("on = 'exception'\nconfidence = 'sure'", 8, "unknown variant `sure`"),
         ("on = 'exception'\nwhen = 'size > 1'", 6, "`size` is no capture"),
@@ -32,6 +32,7 @@ fn an_invalid_rule_is_refused_with_its_file_line_and_reason() {
         ("on = 'host'\nwhen = \"python.version < '3.9'\"", 6, "strings have no order"),
         ("on = 'host'\nwhen = 'system.os|titel'", 6, "unknown filter `titel`"),
         ("on = 'host'\nwhen = 'system.os =='", 6, "syntax error"),
+        ("on = 'missing-module'\npackage = 'torch'", 6, "`package` holds no text"),
         ("on = 'line'\nmessage = 'a.*b'", 6, "fixed characters"),
         ("on = 'host'\n[[rule.fix]]\ntext = '{{ nobody }}'", 8, "`nobody` is no capture"),
         ("on = 'host'\n[[rule.fix]]\ntxt = 'x'", 9, "unknown field `txt`"),
@@ -40,6 +41,88 @@ fn an_invalid_rule_is_refused_with_its_file_line_and_reason() {
         assert_eq!(outcome.code, 2, "{trigger}: {outcome:#?}");
         assert!(outcome.stderr.contains(&format!("team.toml:{line}: ")), "{trigger}: {}", outcome.stderr);
         assert!(outcome.stderr.contains(reason), "{trigger}: {}", outcome.stderr);
+    }
+}
+
+#[test]
+fn a_misspelt_nested_field_column_or_word_is_refused_with_the_nearest_name() {
+    let when = |kind: &str, condition: &str| format!("on = '{kind}'\nwhen = \"{condition}\"");
+    let text = |text: &str| format!("on = 'host'\n[[rule.fix]]\ntext = \"{text}\"");
+    for (trigger, nearest) in [
+        (when("missing-module", "obs.package.nmae"), "name"),
+        (when("missing-module", "obs['package']['nmae']"), "name"),
+        (when("missing-module", "(obs.package or obs.provider).lable"), "label"),
+        (when("shadowed-module", "obs.via == 'pythonpath'"), "PYTHONPATH"),
+        (when("shadowed-module", "'scirpt' != obs.via"), "script"),
+        (when("shadowed-module", "obs.via not in ['pth', 'usersite']"), "user-site"),
+        (when("install-plan", "'drivr' in obs.newest_fails"), "driver"),
+        (when("host", "system.os == 'Linux'"), "linux"),
+        (when("host", "python.environment == 'vnev'"), "venv"),
+        (when("host", "packages.torch.build == 'cdua'"), "cuda"),
+        (when("host", "packages['torch'].verison"), "version"),
+        (when("host", "gpus.devices[0].processes[0].memroy"), "memory"),
+        (when("host", "(gpus.devices | rejectattr('hidden') | first).nmae"), "name"),
+        (when("host", "gpus.devices | map(attribute='memroy') | max"), "memory"),
+        (when("host", "gpus.devices | selectattr('vendor', 'eq', 'nvidai') | list"), "nvidia"),
+        (when("host", "lookup('modules', 'cv2').modle"), "module"),
+        (when("host", "lookup('moduls', 'cv2')"), "modules"),
+        (when("host", "row.modle") + "\nlet = [\"row = lookup_all('modules', 'cv2') | first\"]", "module"),
+        (when("host", "system.os in unix") + "\nlet = [\"unix = ['linux', 'macOS']\"]", "macos"),
+        (text("{% for gpu in gpus.devices %}{{ gpu.nmae }}{% endfor %}"), "name"),
+        (text("{% set it = compilers.host %}{% if it.kind == 'clnag' %}{% endif %}"), "clang"),
+        ("on = 'shadowed-module'\nvia = '^scirpt$'".into(), "script"),
+        ("on = 'shadowed-module'\nunless = { via = '^(pth|usersite)$' }".into(), "user-site"),
+    ] {
+        let outcome = test_rules(&format!("{HEAD}[[rule.trigger]]\n{trigger}\n"));
+        assert_eq!(outcome.code, 2, "{trigger}: {outcome:#?}");
+        assert!(outcome.stderr.contains(&format!("did you mean `{nearest}`?")), "{trigger}: {}", outcome.stderr);
+    }
+}
+
+#[test]
+fn what_may_be_right_is_not_refused() {
+    let sandbox = Sandbox::new();
+    let rule = |trigger: &str| format!("{HEAD}[[rule.trigger]]\n{trigger}\n");
+    for trigger in [
+        "on = ['missing-module', 'no-avx']\nwhen = \"obs.package.name == 'a' or obs.package == 'a'\"",
+        "on = ['bad-pin', 'bad-base']\nproblem = '(?i)TWINS|^Driver'\nwhen = \"obs.problem in ['hash', 'cudnn']\"",
+        "on = 'bad-pin'\nproblem = '^(no|second)-(index|release)$'",
+        "on = 'missing-symbol'\nwhen = \"(obs.via or 'none') == 'none' or 'LD_' in obs.via or obs.via[:2] == 'LD'\"",
+        "on = 'host'\nwhen = \"system.os | upper == 'LINUX' and system.os in 'linux macos' and env.ANY\"",
+        "on = 'host'\nlet = [\"key = env.KEY\"]\nwhen = \"packages[key].cuda and compilers.host[key] and {'a': 1}.a\"",
+        "on = 'host'\ntitle = \"{% for a, b in [[1, 2]] if a %}{{ loop.index }}{{ b }}{% endfor %}\"",
+        "on = 'host'\ntitle = \"{% for system in gpus.devices %}{{ system.name }}{% endfor %}{{ system.os }}\"",
+    ] {
+        sandbox.write("team.toml", rule(trigger));
+        let outcome = sandbox.run(&["rules", "list", "--no-builtin-rules", "--rules", "team.toml"]);
+        assert_eq!(outcome.code, 0, "{trigger}: {outcome:#?}");
+    }
+}
+
+#[test]
+fn a_team_s_table_gives_the_columns_that_its_rules_may_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("team/tables/queues.tsv", "# ours\nqueue\towner\ngpu\tAda\n");
+    let list = |column: &str| {
+        let trigger = format!("[[rule.trigger]]\non = 'host'\nwhen = \"lookup('queues', 'gpu').{column}\"\n");
+        sandbox.write("team/rules.toml", format!("{HEAD}{trigger}"));
+        sandbox.run(&["rules", "list", "--no-builtin-rules", "--rules", "team"])
+    };
+    assert_eq!(list("owner").code, 0);
+    assert!(list("onwer").stderr.contains("unknown field `onwer` of `lookup('queues', …)`; did you mean `owner`?"));
+}
+
+#[test]
+fn an_example_with_a_misspelt_field_or_word_fails() {
+    for (given, reason) in [
+        ("obs = { package.nmae = 'a' }", "unknown field `nmae` of `obs.package`; did you mean `name`?"),
+        ("obs = { via = 'pythonpath' }", "`obs.via` is never `pythonpath`; did you mean `PYTHONPATH`?"),
+        ("facts = { gpus.devices = [{ nmae = 'T4' }] }", "unknown field `nmae` of `gpus.devices`"),
+        ("facts = { python.environment = 'docker' }", "is never `docker`; there are conda, pyenv, system, venv"),
+    ] {
+        let on = "on = 'foreign-extension'\n";
+        let outcome = test_rules(&format!("{HEAD}[[rule.trigger]]\n{on}[[rule.example]]\nfires = true\n{on}{given}"));
+        assert!(outcome.code == 1 && outcome.stdout.contains(reason), "{given}: {outcome:#?}");
     }
 }
 

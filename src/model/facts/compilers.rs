@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Compiler {
-    /// `gcc`, `clang` or `msvc`.
+    /// Its family.
+    #[schemars(extend("x-words" = ["gcc", "clang", "msvc"]))]
     pub kind: String,
     /// Only the major version, where that was read from its name.
     pub version: String,
@@ -43,14 +44,13 @@ group! {
     Compilers {
         /// The version of `gcc`.
         gcc: String,
-        /// The compiler that a build would take, and hand to nvcc: `kind`, `version`, `path`.
+        /// The compiler that a build would take, and hand to nvcc.
         host: Compiler,
-        /// Every C++ compiler on the path, with the same fields.
+        /// Every C++ compiler on the path.
         installed: Vec<Compiler>,
-        /// The nvcc that a build would take: `version`, `home`, `newest_gcc`, `newest_clang`, `newest_msvc`,
-        /// `architectures`, `missing_headers`.
+        /// The nvcc that a build would take.
         nvcc: Nvcc,
-        /// cuDNN's headers, outside any wheel: `version`, `home`.
+        /// cuDNN's headers, outside any wheel.
         cudnn_headers: CudnnHeaders,
         /// The path of `Python.h`.
         python_headers: String,

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::model::words::NvmlProblem;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Vendor {
@@ -59,8 +61,7 @@ group! {
     Gpus {
         /// How many devices CUDA or ROCm would show a program. Apple's and integrated GPUs are not counted.
         count: u64,
-        /// Each GPU: `vendor`, `name`, `index`, `uuid`, `memory`, `memory_free`, `compute_capability`, `gfx`,
-        /// `integrated`, `mig`, `hidden`, and `processes` (`pid`, `name`, `memory`).
+        /// Each GPU.
         devices: Vec<Gpu>,
         /// Whether `CUDA_VISIBLE_DEVICES` picks by number among unlike GPUs, which CUDA may order otherwise than
         /// `nvidia-smi`. None of them is then marked `hidden`, though some are.
@@ -124,7 +125,8 @@ group! {
     Cuda {
         /// The driver's version.
         driver: String,
-        /// Why NVML did not answer, as in the `problem` of `nvml-failed`.
+        /// Why NVML did not answer.
+        #[schemars(extend("x-words" = NvmlProblem::ALL))]
         driver_problem: String,
         /// The newest CUDA that the driver supports.
         driver_cuda: String,
@@ -132,14 +134,13 @@ group! {
         toolkit: String,
         /// That toolkit's folder.
         toolkit_home: String,
-        /// Every copy of CUDA, with or without a compiler: `version`, `source` (`system`, `conda` or `wheel`),
-        /// `home`, `libraries`, `on_loader_path`, `nvcc`.
+        /// Every copy of CUDA, with or without a compiler.
         toolkits: Vec<Installation>,
         /// The version of the cuDNN that a framework would most likely load.
         cudnn: String,
-        /// Every copy of cuDNN, that one first, with the same fields as `toolkits`.
+        /// Every copy of cuDNN, that one first.
         cudnns: Vec<Installation>,
-        /// The forward-compatibility library: `driver`, `folder`, `active`.
+        /// The forward-compatibility library.
         forward_compatibility: ForwardCompatibility,
     }
 }

@@ -2,33 +2,31 @@
 //! Sizes are in bytes and versions are strings.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Field;
+use super::Shape;
 
-/// Declares a group of facts, with the list of its fields that rules are validated against.
+/// Declares a group of facts.
 macro_rules! group {
     (
         $(#[doc = $doc:literal])+
-        $group:ident { $( $(#[doc = $field_doc:literal])+ $field:ident: $value:ty, )* }
+        $group:ident { $( $(#[$attribute:meta])+ $field:ident: $value:ty, )* }
     ) => {
         $(#[doc = $doc])+
         #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[serde(default)]
         pub struct $group {
             $(
-                $(#[doc = $field_doc])+
+                $(#[$attribute])+
                 #[serde(skip_serializing_if = "super::Fact::is_unexamined")]
                 pub $field: super::Fact<$value>,
             )*
         }
 
         impl $group {
-            pub const FIELDS: &[$crate::model::Field] =
-                &[$($crate::model::Field { name: stringify!($field), doc: concat!($($field_doc),+) }),*];
-
             pub fn fill_from(&mut self, other: Self) {
                 $( self.$field.fill_from(other.$field); )*
             }
@@ -66,15 +64,11 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// The groups whose facts have fixed names.
-    pub const GROUPS: &[(&str, &[Field])] = &[
-        ("system", System::FIELDS),
-        ("gpus", Gpus::FIELDS),
-        ("cuda", Cuda::FIELDS),
-        ("compilers", Compilers::FIELDS),
-        ("python", Python::FIELDS),
-        ("run", Run::FIELDS),
-    ];
+    /// The groups and their facts, as rules see them.
+    pub fn shape() -> &'static Shape {
+        static SHAPE: LazyLock<Shape> = LazyLock::new(Shape::of::<Facts>);
+        &SHAPE
+    }
 
     /// Takes from `other` what is not settled here.
     pub fn fill_from(&mut self, other: Self) {

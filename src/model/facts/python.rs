@@ -3,6 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::model::words::InterpreterProblem;
+
+/// What a framework can be built to run on.
+pub const BUILDS: &[&str] = &["cuda", "rocm", "xpu", "tpu", "mps", "cpu"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Installer {
@@ -17,7 +22,8 @@ group! {
     Python {
         /// The interpreter's path. Its `from` says why it was chosen.
         executable: String,
-        /// Why it does not run, as in the `problem` of `interpreter-broken`.
+        /// Why it does not run.
+        #[schemars(extend("x-words" = InterpreterProblem::ALL))]
         problem: String,
         /// What runs it from the user's shell: `python`, `python3`, `py`, or else its path.
         command: String,
@@ -37,11 +43,13 @@ group! {
         stdlib: String,
         /// Whether installers refuse to change it, as it belongs to the system (PEP 668).
         externally_managed: bool,
-        /// `venv`, `conda`, `pyenv` or `system`.
+        /// What kind of environment it is.
+        #[schemars(extend("x-words" = ["venv", "conda", "pyenv", "system"]))]
         environment: String,
-        /// `pip`, `uv`, `conda` or `poetry`: the tool that manages the environment.
+        /// The tool that manages the environment.
         installer: Installer,
-        /// `fork`, `spawn` or `forkserver`: how multiprocessing starts workers by default.
+        /// How multiprocessing starts workers by default.
+        #[schemars(extend("x-words" = ["fork", "spawn", "forkserver"]))]
         start_method: String,
         /// `sys.path` as a program would find it, without the script's own folder.
         path: Vec<String>,
@@ -76,7 +84,8 @@ impl Python {
 pub struct Package {
     /// With its local tag, as in `2.2.2+cu121`.
     pub version: String,
-    /// `cuda`, `rocm`, `xpu`, `tpu`, `mps` or `cpu`: what it was built to run on.
+    /// What it was built to run on.
+    #[schemars(extend("x-words" = BUILDS))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub build: Option<String>,
     /// The CUDA version that it was built for.

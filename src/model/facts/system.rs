@@ -34,7 +34,7 @@ pub enum Shell {
 group! {
     /// The machine.
     System {
-        /// `linux`, `windows` or `macos`.
+        /// The operating system.
         os: Os,
         /// The distribution or edition, with its version.
         os_version: String,
@@ -46,7 +46,7 @@ group! {
         arch: String,
         /// The machine's name.
         hostname: String,
-        /// `posix`, `fish`, `powershell` or `cmd`: the shell that commands are written for.
+        /// The shell that commands are written for.
         shell: Shell,
         /// Whether this is the Windows Subsystem for Linux.
         wsl: bool,

@@ -46,7 +46,7 @@ kinds! {
         module: String,
         /// It and the others that are missing with it.
         modules: Vec<String>,
-        /// Whose code imports it: `name`, `version`, `label`, `pin`, `conda`. None for the user's own and Python's.
+        /// Whose code imports it. None for the user's own and Python's.
         package: Option<InstalledPackage>,
         /// What to install for `modules`, within the versions that `package` asks for. Empty if that is not known.
         requirements: Vec<String>,
@@ -80,7 +80,7 @@ kinds! {
         changed_in: Option<String>,
         /// What took its place.
         replacement: Option<String>,
-        /// The versions of `provider` that have it: `requirements`, `blockers`, `has_wheel`. None if they are not known.
+        /// The versions of `provider` that have it. None if they are not known.
         agreement: Option<Agreement>,
     }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::Field;
+use super::Shape;
 
 /// Declares kinds of observation: a struct for each, and its `KIND`, against which rules are
 /// validated and from which the reference is generated. Each is also listed under `seen!`, below.
@@ -11,24 +11,24 @@ macro_rules! kinds {
     ($(
         $(#[doc = $doc:literal])+
         $name:literal => $seen:ident {
-            $( $(#[doc = $field_doc:literal])+ $field:ident: $field_type:ty, )*
+            $( $(#[$attribute:meta])+ $field:ident: $field_type:ty, )*
         }
     )*) => {
         $(
             $(#[doc = $doc])+
             #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, schemars::JsonSchema)]
             pub struct $seen {
-                $( $(#[doc = $field_doc])+ pub $field: $field_type, )*
+                $( $(#[$attribute])+ pub $field: $field_type, )*
             }
 
             impl $seen {
                 pub const KIND: &'static $crate::model::kinds::Kind = &$crate::model::kinds::Kind {
                     name: $name,
                     doc: concat!($($doc),+),
-                    fields: &[$($crate::model::Field {
-                        name: $crate::model::kinds::unraw(stringify!($field)),
-                        doc: concat!($($field_doc),+),
-                    }),*],
+                    shape: || {
+                        static SHAPE: std::sync::OnceLock<$crate::model::Shape> = std::sync::OnceLock::new();
+                        SHAPE.get_or_init($crate::model::Shape::of::<$seen>)
+                    },
                 };
             }
         )*
@@ -99,7 +99,7 @@ pub struct Given {
 pub struct Kind {
     pub name: &'static str,
     pub doc: &'static str,
-    pub fields: &'static [Field],
+    shape: fn() -> &'static Shape,
 }
 
 impl PartialEq for Kind {
@@ -117,19 +117,11 @@ impl Kind {
         Self::all().find(|kind| kind.name == name)
     }
 
-    pub fn has_field(&self, name: &str) -> bool {
-        self.fields.iter().any(|field| field.name == name)
+    pub fn shape(&self) -> &'static Shape {
+        (self.shape)()
     }
 
     pub fn is_from_log(&self) -> bool {
         [log::Exception::KIND, log::Line::KIND].contains(&self)
-    }
-}
-
-/// Turns `r#type` into `type`, as serde does.
-const fn unraw(name: &str) -> &str {
-    match name.as_bytes() {
-        [b'r', b'#', ..] => name.split_at(2).1,
-        _ => name,
     }
 }

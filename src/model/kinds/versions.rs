@@ -1,6 +1,6 @@
 //! What comparing versions shows: on a machine, in a plan, or in a project's requirements.
 
-use crate::model::facts::{Installer, Source, Vendor};
+use crate::model::facts::{BUILDS, Installer, Source, Vendor};
 use crate::model::words::{ArchitectureProblem, BaseProblem, BuildProblem, Constraint, PinProblem};
 
 kinds! {
@@ -58,7 +58,8 @@ kinds! {
         framework: String,
         /// Its version.
         version: String,
-        /// `cpu`, `cuda` or `rocm`: what it was built for.
+        /// What it was built for.
+        #[schemars(extend("x-words" = BUILDS))]
         build: String,
         /// The GPU's name.
         gpu: String,
@@ -128,7 +129,8 @@ kinds! {
         framework: String,
         /// Its version.
         version: String,
-        /// `cuda`, `rocm`, `mps` or `cpu`.
+        /// What it is built for.
+        #[schemars(extend("x-words" = BUILDS))]
         build: String,
         /// The version of CUDA or ROCm.
         runtime: Option<String>,
