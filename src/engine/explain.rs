@@ -29,7 +29,7 @@ pub enum Input<'a> {
 }
 
 pub fn explain(context: &Context, request: Request) -> Result<Masked> {
-    let reader = Reader::new(&context.catalogue.line_literals());
+    let reader = Reader::new(&context.catalogue.line_literals(), &context.catalogue.tables());
     let (caller, encoding) = (&context.caller, context.options.encoding);
     let mut inputs = Inputs { caller, reader, encoding, job: Job::default(), empty: Vec::new() };
     for input in request.inputs {
@@ -69,7 +69,7 @@ pub fn offer_encoding(report: &mut Report) {
 
 /// Reads logs that are already in memory, such as rules' examples.
 pub fn text_reader(catalogue: &Catalogue) -> impl Fn(&str) -> (Vec<Observation>, Facts) {
-    let reader = std::cell::RefCell::new(Reader::new(&catalogue.line_literals()));
+    let reader = std::cell::RefCell::new(Reader::new(&catalogue.line_literals(), &catalogue.tables()));
     move |text| {
         let log = reader.borrow_mut().read("example", text.as_bytes());
         (log.observations, log.facts)

@@ -38,7 +38,12 @@ pub fn run(context: &Context, request: Request) -> Result<Outcome> {
         host::read_saved(report, &context.caller)?;
     }
     let launch = Launch { caller: &context.caller, program, arguments, outputs: request.outputs };
-    let watch = Watch::prepare(launch, context.options.encoding, &context.catalogue.line_literals());
+    let watch = Watch::prepare(
+        launch,
+        context.options.encoding,
+        &context.catalogue.line_literals(),
+        context.catalogue.tables(),
+    );
     let program = Path::new(program);
     let running = match watch.context("cannot set up the command's output")?.start() {
         Ok(running) => running,
@@ -102,7 +107,7 @@ fn explain(program: &Path, ended: &Ended, context: &Context) -> Result<Option<Ma
     if !ended.was_stopped() {
         let findings = diagnose::diagnose(&context.catalogue, &facts, &reading.observations).findings;
         let is_explained = findings.iter().any(|finding| finding.severity == Severity::Error);
-        let ending = observe(program, ended, if is_explained { None } else { last_words(ended) });
+        let ending = observe(program, ended, if is_explained { None } else { last_words(ended, context) });
         // Errors that the job seems to have survived must not pass for the whole story.
         let headline = ending.evidence.first().map(|it| it.text.clone()).filter(|_| has_survived_errors);
         reading.observations.push(Observation { headline, ..ending });
@@ -115,8 +120,8 @@ fn explain(program: &Path, ended: &Ended, context: &Context) -> Result<Option<Ma
 }
 
 /// A program that a signal ends gets no last word.
-fn last_words(ended: &Ended) -> Option<String> {
-    let reader = ended.signal().is_none().then(|| log::Reader::new(&[]))?;
+fn last_words(ended: &Ended, context: &Context) -> Option<String> {
+    let reader = ended.signal().is_none().then(|| log::Reader::new(&[], &context.catalogue.tables()))?;
     ended.tails.iter().find_map(|tail| reader.last_words(tail))
 }
 

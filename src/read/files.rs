@@ -1,11 +1,12 @@
 //! What the readers of code and of data share: paths as reports show them, counts and progress.
 
 use std::fmt::Display;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::model::{Location, Reading};
 use crate::system::Caller;
+use crate::system::path::tidy_on_disk;
 use crate::system::progress::Progress;
 
 /// Starts a meter for some work and its amount.
@@ -29,22 +30,9 @@ impl Meter<'_> {
     }
 }
 
-/// An absolute path without `.` and `..`. Links are kept, as labels lie beside a link to the images.
-pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir if !tidy.is_symlink() => _ = tidy.pop(),
-            Component::CurDir => {}
-            part => tidy.push(part),
-        }
-    }
-    tidy
-}
-
 /// A path as reports show it: from the caller's folder if it is inside, and with forward slashes.
 pub fn shown(path: &Path, caller: &Caller) -> String {
-    let path = tidy(path);
+    let path = tidy_on_disk(path);
     let text = path.strip_prefix(&caller.folder).unwrap_or(&path).to_string_lossy();
     if text.is_empty() { ".".to_owned() } else { text.replace(std::path::MAIN_SEPARATOR, "/") }
 }

@@ -1,9 +1,10 @@
 //! Workflow commands that make GitHub Actions annotate the right lines.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::{Style, Surroundings, text, words};
 use crate::model::{Finding, Report, Severity};
+use crate::system::path::tidy;
 
 pub fn render(report: &Report, surroundings: &Surroundings) -> String {
     let mut prose = text::overview(report, Style::PLAIN);
@@ -35,12 +36,7 @@ fn annotation(finding: &Finding, surroundings: &Surroundings) -> String {
 fn from_workspace(file: &Path, Surroundings { workspace, folder, .. }: &Surroundings) -> PathBuf {
     // A log's paths are relative to where its program ran, which may have been the root.
     let is_from_root = !folder.join(file).exists() && workspace.join(file).exists();
-    let mut whole = PathBuf::new();
-    for part in if is_from_root { workspace } else { folder }.join(file).components() {
-        if part != Component::ParentDir || !whole.pop() {
-            whole.push(part);
-        }
-    }
+    let whole = tidy(&if is_from_root { workspace } else { folder }.join(file));
     let within = |whole: &Path, root: &Path| Some(whole.strip_prefix(root).ok()?.to_owned());
     let through_links = || within(&whole.canonicalize().unwrap_or(whole.clone()), &workspace.canonicalize().ok()?);
     within(&whole, workspace).or_else(through_links).unwrap_or(file.to_owned())

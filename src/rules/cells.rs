@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::python::range::Range;
 use crate::python::version::Version;
+use crate::read::log::{CUE_MEANINGS, PHRASE_MEANINGS, SHORTEST_PHRASE, unquoted};
 use crate::system::table::Table;
 
 #[derive(Clone, Copy)]
@@ -13,11 +14,13 @@ enum Cell {
     /// One or more, with spaces between.
     Versions,
     Range,
+    /// Between quotes, of at least so many bytes.
+    Phrase(usize),
     OneOf(&'static [&'static str]),
     Optional(&'static Cell),
 }
 
-use Cell::{OneOf, Optional, Text, Versions};
+use Cell::{OneOf, Optional, Phrase, Text, Versions};
 
 /// Each table's key comes first.
 const NEEDS: &[(&str, &[(&str, Cell)])] = &[
@@ -31,6 +34,7 @@ const NEEDS: &[(&str, &[(&str, Cell)])] = &[
             ("runtime", Optional(&Versions)),
         ],
     ),
+    ("code-aliases", &[("alias", Text), ("name", Text)]),
     (
         "companions",
         &[("package", Text), ("versions", Cell::Range), ("companion", Text), ("works", Optional(&Cell::Range))],
@@ -52,6 +56,8 @@ const NEEDS: &[(&str, &[(&str, Cell)])] = &[
         &[("leader", Text), ("dist", Text), ("installed", Optional(&Cell::Range)), ("range", Optional(&Cell::Range))],
     ),
     ("installer-options", &[("names", Text), ("means", Text)]),
+    ("log-aftermath", &[("means", OneOf(&CUE_MEANINGS)), ("phrase", Phrase(1))]),
+    ("log-phrases", &[("means", OneOf(PHRASE_MEANINGS)), ("phrase", Phrase(SHORTEST_PHRASE))]),
     ("shared-memory-gpus", &[("capability", Versions), ("machine", Text), ("desktop_from", Optional(&Versions))]),
     (
         "tensorflow-source",
@@ -85,6 +91,7 @@ impl Cell {
             Text => !text.is_empty(),
             Versions => text.split(' ').all(|word| word.parse::<Version>().is_ok()),
             Self::Range => text.parse::<Range>().is_ok(),
+            Phrase(least) => unquoted(text).is_some_and(|phrase| phrase.len() >= least),
             OneOf(words) => words.contains(&text),
         }
     }
@@ -95,6 +102,7 @@ impl Cell {
             Text => "filled in".to_owned(),
             Versions => "a version".to_owned(),
             Self::Range => "a range of versions, such as >=2.4,<2.6".to_owned(),
+            Phrase(least) => format!("a phrase of {least} or more bytes, between double quotes"),
             OneOf(words) => format!("one of {}", words.join(", ")),
         }
     }
@@ -103,6 +111,7 @@ impl Cell {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::read::log::{CUE_MEANINGS, PHRASE_MEANINGS, SHORTEST_PHRASE, unquoted};
     use crate::system::table::Tables;
 
     #[test]

@@ -3,9 +3,11 @@
 mod caller;
 pub mod child;
 pub mod config_text;
+pub mod elf;
 pub mod large_file;
 pub mod ld_cache;
 pub mod ld_search;
+pub mod path;
 #[cfg_attr(unix, path = "process_group/unix.rs")]
 #[cfg_attr(windows, path = "process_group/windows.rs")]
 pub mod process_group;

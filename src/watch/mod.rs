@@ -19,6 +19,7 @@ use std::time::{Duration, Instant};
 
 use crate::read::host::system::cgroup::Cgroup;
 use crate::read::log::{self, Log};
+use crate::system::table::Tables;
 use crate::system::text::Encoding;
 use crate::system::{Caller, status};
 use feed::{Feed, Tap};
@@ -91,12 +92,12 @@ enum Stop {
 }
 
 impl Watch {
-    /// `literals` are those of the log's reader.
-    pub fn prepare(launch: Launch, encoding: Encoding, literals: &[&str]) -> io::Result<Self> {
+    /// `literals` and `tables` are those of the log's reader.
+    pub fn prepare(launch: Launch, encoding: Encoding, literals: &[&str], tables: Tables) -> io::Result<Self> {
         let cgroup = Cgroup::of_this_process();
         let tap = Tap { feed: Feed::default(), tails: Tails::default(), encoding };
         let job = Job::prepare(launch, &tap)?;
-        Ok(Self { job, analysis: analyse(&tap.feed, literals), tap, kills_before: cgroup.oom_kills(), cgroup })
+        Ok(Self { job, analysis: analyse(&tap.feed, literals, tables), tap, kills_before: cgroup.oom_kills(), cgroup })
     }
 
     pub fn start(mut self) -> io::Result<Running> {
@@ -159,11 +160,11 @@ impl Ended {
     }
 }
 
-fn analyse(feed: &Feed, literals: &[&str]) -> Receiver<Log> {
+fn analyse(feed: &Feed, literals: &[&str], tables: Tables) -> Receiver<Log> {
     let (pieces, (sender, receiver)) = (feed.reader(), mpsc::channel());
     let literals: Vec<String> = literals.iter().map(|&literal| literal.to_owned()).collect();
     thread::spawn(move || {
-        let mut reader = log::Reader::new(&literals.iter().map(String::as_str).collect::<Vec<_>>());
+        let mut reader = log::Reader::new(&literals.iter().map(String::as_str).collect::<Vec<_>>(), &tables);
         let mut log = reader.start("output");
         pieces.for_each(|piece| log.push(&piece));
         let _ = sender.send(log.finish());

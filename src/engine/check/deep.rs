@@ -55,7 +55,7 @@ pub fn examine(facts: &Facts, context: &Context) -> Result<Reading> {
     let is_chosen = context.options.timeout.is_some() || context.config.timeout.is_some();
     let deadline = if is_chosen { context.timeout } else { PATIENCE };
     let has_gpu = facts.gpus.count.value().is_some_and(|&count| count > 0);
-    let mut reader = Reader::new(&context.catalogue.line_literals());
+    let mut reader = Reader::new(&context.catalogue.line_literals(), &context.catalogue.tables());
     for (framework, package) in installed {
         let _progress = context.caller.progress(&format!("importing {framework} and computing"));
         let expects_gpu = has_gpu && matches!(package.build.as_deref(), Some("cuda" | "rocm"));

@@ -33,6 +33,11 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, context: &Context) -> Result<Re
         python: facts.python.version.as_str().and_then(source::release_of),
         start_method: start_method.to_owned(),
         unpicklable: unpicklable(catalogue.table("unpicklable")?),
+        aliases: catalogue
+            .table("code-aliases")?
+            .rows()
+            .map(|row| (row.text("alias").into(), row.text("name").into()))
+            .collect(),
     };
     let is_silenced = |observation: &Observation, ids: &[String]| context.is_silenced(observation, ids, facts);
     let (mut reading, unknown) = data::examine(paths, &settings, &is_silenced, &context.caller)?;

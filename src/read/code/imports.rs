@@ -73,7 +73,7 @@ impl<'a> Machine<'a> {
         let top = found.and_then(|base| self.module_at(&base, top));
         match parts.try_fold(top, |id, part| Some(self.submodule(id?, part))).flatten() {
             Some(id) => Value::Object(id),
-            None => Value::Name(library::canonical(dotted.to_owned())),
+            None => Value::Name(self.project.settings.canonical(dotted.to_owned())),
         }
     }
 

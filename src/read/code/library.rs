@@ -7,29 +7,7 @@ use super::heap::{Id, Shape};
 use super::machine::Machine;
 use super::value::{Args, Function, Site, Value};
 use crate::model::facts::Os;
-
-/// Other spellings of the names that are modelled, by their beginnings.
-const ALIASES: &[(&str, &str)] = &[
-    ("torch.multiprocessing", "multiprocessing"),
-    ("multiprocessing.pool.Pool", "multiprocessing.Pool"),
-    ("multiprocessing.context.Process", "multiprocessing.Process"),
-    ("concurrent.futures.process", "concurrent.futures"),
-    ("concurrent.futures.thread", "concurrent.futures"),
-    ("torch.utils.data.dataloader", "torch.utils.data"),
-    ("torch.utils.data.dataset", "torch.utils.data"),
-    ("tensorflow.compat.v1", "tensorflow"),
-    ("tensorflow.compat.v2", "tensorflow"),
-    ("tensorflow.data.experimental", "tensorflow.data"),
-    ("pathlib.PurePath", "pathlib.Path"),
-];
-
-pub fn canonical(path: String) -> Rc<str> {
-    let renamed = ALIASES.iter().find_map(|(alias, name)| {
-        let rest = path.strip_prefix(alias).filter(|rest| rest.is_empty() || rest.starts_with('.'))?;
-        Some(format!("{name}{rest}"))
-    });
-    renamed.unwrap_or(path).into()
-}
+use crate::system::path::tidy_on_disk;
 
 /// Whether a top-level name always means the library, whatever files lie beside the script.
 pub fn is_modelled(top: &str) -> bool {
@@ -58,7 +36,7 @@ impl<'a> Machine<'a> {
             ("sys", "stdout" | "stderr" | "stdin") => self.heap.foreign(&format!("sys.{name}"), Args::default(), site),
             ("typing", "TYPE_CHECKING") => Value::Bool(false),
             ("absl.flags.FLAGS", _) => self.heap.get(self.process, &format!("--{name}")).cloned().unwrap_or_default(),
-            _ => Value::Name(canonical(format!("{path}.{name}"))),
+            _ => Value::Name(self.project.settings.canonical(format!("{path}.{name}"))),
         }
     }
 
@@ -126,7 +104,7 @@ impl<'a> Machine<'a> {
             "glob.glob" | "os.listdir" => self.heap.list(vec![Value::Str(None)], true),
             "sys.path.append" | "sys.path.insert" => {
                 let added = self.joined(args.positional.last().map_or(&[], std::slice::from_ref));
-                self.search_path.extend(added.map(|added| crate::read::files::tidy(&self.entry.folder().join(added))));
+                self.search_path.extend(added.map(|added| tidy_on_disk(&self.entry.folder().join(added))));
                 Value::None
             }
             "numpy.load" if self.text_of(&args.first()).is_some_and(|file| file.ends_with(".npz")) => {

@@ -30,7 +30,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use ruff_text_size::TextRange;
 
-use super::files::{Meters, count, shown, tidy, unreadable};
+use super::files::{Meters, count, shown, unreadable};
 use crate::model::facts::Os;
 use crate::model::kinds::Seen;
 use crate::model::kinds::files::{SentToWorker, SyntaxError, UnpicklableSent, WorkersOnImport};
@@ -38,6 +38,7 @@ use crate::model::words::Outlook;
 use crate::model::{Checked, Observation, Reading, Skipped};
 use crate::python::source::{Source, silenced_ids};
 use crate::system::Caller;
+use crate::system::path::tidy_on_disk;
 use alarm::{Alarm, Group, Unit};
 use machine::Machine;
 use project::{File, Project};
@@ -99,7 +100,7 @@ pub fn examine(
 
 fn examine_file(project: &Project, path: &Path, given: &Path) -> Outcome {
     let file = match Source::read(path, project.settings.python) {
-        Ok(source) => File::new(tidy(path), source, project.caller),
+        Ok(source) => File::new(tidy_on_disk(path), source, project.caller),
         Err(error) => return Outcome { reading: unreadable(path, error, project.caller), ..Outcome::default() },
     };
     let is_python_2 = project.settings.python.is_some_and(|(major, _)| major < 3);
@@ -116,7 +117,7 @@ fn examine_file(project: &Project, path: &Path, given: &Path) -> Outcome {
     let is_module = !has_guard && !file.source.is_notebook && path != given && project.is_package(file.folder());
     let mut outcome = Outcome::default();
     if !is_module || file.is_telling {
-        let run = |platform| run_script(project, &file, &written, &tidy(given), platform);
+        let run = |platform| run_script(project, &file, &written, &tidy_on_disk(given), platform);
         let (asked_platform, here) = run(project.settings.os);
         outcome = here;
         // Code that asks where it runs has its own answer to what would happen on Windows.

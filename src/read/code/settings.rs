@@ -1,6 +1,7 @@
 //! What the check of code is told of the machine and of the rules' tables.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use crate::model::Observation;
 use crate::model::facts::Os;
@@ -23,9 +24,19 @@ pub struct Settings {
     pub start_method: String,
     /// By the full name of the call that makes each.
     pub unpicklable: HashMap<String, Unpicklable>,
+    /// Other spellings of the names that are modelled, by their beginnings, each with the usual one.
+    pub aliases: Vec<(String, String)>,
 }
 
 impl Settings {
+    pub(super) fn canonical(&self, path: String) -> Rc<str> {
+        let renamed = self.aliases.iter().find_map(|(alias, name)| {
+            let rest = path.strip_prefix(alias).filter(|rest| rest.is_empty() || rest.starts_with('.'))?;
+            Some(format!("{name}{rest}"))
+        });
+        renamed.unwrap_or(path).into()
+    }
+
     pub(super) fn start_method(&self, os: Os) -> &str {
         if os == self.os { &self.start_method } else { "spawn" }
     }

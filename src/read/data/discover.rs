@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 
 use super::code::Scripts;
 use super::sniff::{self, Kind};
-use super::{count, file_name, has_extension, labels, pretrained, shown, tfrecord, tidy, unreadable};
+use super::{count, file_name, has_extension, labels, pretrained, shown, tfrecord, unreadable};
 use crate::model::{Reading, Skipped};
 use crate::python::source::walk;
 use crate::system::Caller;
+use crate::system::path::tidy_on_disk;
 
 /// Files with these endings are never opened to see what they are.
 const PLAIN: &str = "txt md rst csv tsv xml html js css c h cc cpp cu rs so dll pyd pyc pyi npy npz wav mp3 flac mp4 \
@@ -34,7 +35,7 @@ pub struct Found {
 
 pub fn find(paths: &[PathBuf], caller: &Caller) -> Found {
     let (mut found, mut seen) = (Found::default(), HashSet::new());
-    for given in paths.iter().filter(|path| seen.insert(tidy(&caller.path(path)))) {
+    for given in paths.iter().filter(|path| seen.insert(tidy_on_disk(&caller.path(path)))) {
         let (before, path) = (found.size(), &caller.path(given));
         if path.is_dir() {
             let walk = walk::code(path);
@@ -58,7 +59,7 @@ pub fn find(paths: &[PathBuf], caller: &Caller) -> Found {
         }
     }
     let mut scripts_seen = HashSet::new();
-    found.scripts.iter_mut().for_each(|scripts| scripts.files.retain(|file| scripts_seen.insert(tidy(file))));
+    found.scripts.iter_mut().for_each(|scripts| scripts.files.retain(|file| scripts_seen.insert(tidy_on_disk(file))));
     found
 }
 
@@ -78,15 +79,17 @@ impl Found {
     }
 
     fn add_file(&mut self, path: &Path, kind: Kind, caller: &Caller) {
-        let folder = tidy(path).parent().map(Path::to_owned).unwrap_or_default();
+        let folder = tidy_on_disk(path).parent().map(Path::to_owned).unwrap_or_default();
         match kind {
             Kind::Code => self.add_scripts(path, vec![path.to_owned()]),
-            Kind::YoloConfig => self.labels.push(labels::Input::Config { path: tidy(path), found_in: None }),
-            Kind::YoloLabels => self.labels.push(labels::Input::Loose(vec![tidy(path)])),
-            Kind::Coco => self.labels.push(labels::Input::Coco { path: tidy(path), is_given: true }),
-            Kind::Weights => {
-                self.models.push(pretrained::Folder { path: folder, weights: vec![tidy(path)], is_whole: false })
-            }
+            Kind::YoloConfig => self.labels.push(labels::Input::Config { path: tidy_on_disk(path), found_in: None }),
+            Kind::YoloLabels => self.labels.push(labels::Input::Loose(vec![tidy_on_disk(path)])),
+            Kind::Coco => self.labels.push(labels::Input::Coco { path: tidy_on_disk(path), is_given: true }),
+            Kind::Weights => self.models.push(pretrained::Folder {
+                path: folder,
+                weights: vec![tidy_on_disk(path)],
+                is_whole: false,
+            }),
             Kind::ModelPart if self.models.iter().any(|it| it.is_whole && it.path == folder) => {}
             Kind::ModelPart => {
                 let mut beside = Self::default();
@@ -99,14 +102,18 @@ impl Found {
                 }));
             }
             Kind::Tfrecord => match self.records.iter_mut().find(|it| !it.is_whole && it.path == folder) {
-                Some(records) => records.files.push(tidy(path)),
-                None => self.records.push(tfrecord::Folder { path: folder, files: vec![tidy(path)], is_whole: false }),
+                Some(records) => records.files.push(tidy_on_disk(path)),
+                None => self.records.push(tfrecord::Folder {
+                    path: folder,
+                    files: vec![tidy_on_disk(path)],
+                    is_whole: false,
+                }),
             },
         }
     }
 
     fn search(&mut self, root: &Path, caller: &Caller) {
-        let root = tidy(root);
+        let root = tidy_on_disk(root);
         let mut pending = vec![root.clone()];
         while let Some(folder) = pending.pop() {
             let subfolders = self.list(&folder, &root, caller);

@@ -92,8 +92,13 @@ fn survives(files: &[(&str, Vec<u8>)]) -> bool {
         std::fs::create_dir_all(path.parent().unwrap_or(Path::new(""))).unwrap();
         std::fs::write(path, bytes).unwrap();
     }
-    let settings =
-        Settings { os: Os::Linux, python: None, start_method: "fork".to_owned(), unpicklable: HashMap::new() };
+    let settings = Settings {
+        os: Os::Linux,
+        python: None,
+        start_method: "fork".to_owned(),
+        unpicklable: HashMap::new(),
+        aliases: Vec::new(),
+    };
     let (reading, _) =
         examine(&[folder.path().to_owned()], &settings, &|_, _| false, &Caller::at(folder.path())).unwrap();
     !reading.checked.is_empty()

@@ -14,10 +14,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 
 use super::code::{self, Settings, Silencer};
-use super::files::{Meter, Meters, count, has_extension, in_file, shown, tidy, unreadable};
+use super::files::{Meter, Meters, count, has_extension, in_file, shown, unreadable};
 use crate::model::{Reading, Skipped};
 use crate::python::json;
 use crate::system::Caller;
+use crate::system::path::tidy_on_disk;
 use crate::system::search::file_name;
 use discover::Found;
 
@@ -44,7 +45,7 @@ pub fn examine(
         reading.absorb(code::examine(&scripts, settings, &meter, is_silenced, caller));
         let mut covered = HashSet::new();
         reading.absorb(labels::examine(&labels, settings.os, &mut covered, &meter, caller));
-        covered.extend(paths.iter().map(|path| tidy(&caller.path(path))));
+        covered.extend(paths.iter().map(|path| tidy_on_disk(&caller.path(path))));
         for (link, target) in links {
             if !covered.iter().any(|it| it.starts_with(&link) || it.starts_with(&target)) {
                 reading

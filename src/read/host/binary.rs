@@ -3,15 +3,10 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use object::Endianness;
-use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, SHT_DYNSYM};
-use object::read::elf::{Dyn, FileHeader, SectionHeader, Sym};
-
+use crate::system::elf::{self, Elf};
 use crate::system::large_file::LargeFile;
 use crate::system::ld_search::LdSearch;
 use crate::system::sections;
-
-type Header = object::elf::FileHeader64<Endianness>;
 
 pub struct Binary {
     path: PathBuf,
@@ -47,38 +42,20 @@ impl Binary {
         starts.filter_map(|at| self.text(at + 1)).collect()
     }
 
+    fn elf(&self) -> Option<Elf> {
+        elf::machine(&self.file).ok()?;
+        Elf::parse(LargeFile::open(&self.path).ok()?).ok()
+    }
+
     /// The bytes of an exported variable of that size.
     pub fn variable<const N: usize>(&self, name: &str) -> Option<[u8; N]> {
-        let (data, names) = (&self.file.for_parsing().ok()?, self.section(&[".dynstr"])?.start);
-        let header = Header::parse(data).ok()?;
-        let endian = header.endian().ok()?;
-        let sections = header.sections(endian, data).ok()?;
-        let symbols = sections.symbols(endian, data, SHT_DYNSYM).ok()?;
-        let (index, symbol) = symbols.enumerate().find(|(_, symbol)| {
-            symbol.st_size(endian) == N as u64
-                && self.text(names + symbol.st_name(endian) as usize).is_some_and(|it| it == name)
-        })?;
-        let section = sections.section(symbols.symbol_section(endian, symbol, index).ok()??).ok()?;
-        let into = symbol.st_value(endian).checked_sub(section.sh_addr(endian))?;
-        self.file.array(section.file_range(endian)?.0.checked_add(into)? as usize)
+        self.elf()?.variable(name)
     }
 
     pub fn dynamic(&self, search: &LdSearch) -> Option<Dynamic> {
-        let (data, names) = (&self.file.for_parsing().ok()?, self.section(&[".dynstr"])?.start);
-        let header = Header::parse(data).ok()?;
-        let endian = header.endian().ok()?;
-        let (entries, _) = header.sections(endian, data).ok()?.dynamic(endian, data).ok()??;
-        let mut dynamic = Dynamic::default();
-        for entry in entries {
-            let text = || self.text(names.checked_add(entry.d_val(endian) as usize)?);
-            match entry.tag(endian) {
-                DT_NEEDED => dynamic.needed.push(text()?),
-                DT_RPATH => dynamic.rpath = search.run_path(&text()?, &self.path),
-                DT_RUNPATH => dynamic.runpath = search.run_path(&text()?, &self.path),
-                _ => {}
-            }
-        }
-        Some(dynamic)
+        let Elf { needed, rpath, runpath, .. } = self.elf()?;
+        let folders = |list: Option<String>| search.run_path(&list.unwrap_or_default(), &self.path);
+        Some(Dynamic { needed, rpath: folders(rpath), runpath: folders(runpath) })
     }
 
     /// The GPU code in it, as `sm_86` and `compute_90`.
@@ -131,6 +108,22 @@ mod tests {
     #[test]
     fn lists_machine_code_before_ptx() {
         assert_eq!(architectures(&fatbin()).unwrap(), ["sm_80", "sm_90a", "compute_90"]);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn reads_a_compiled_library_s_variable() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("a.c"), "const char version[4] = {2, 10, 9, 0}; char unset[4];").unwrap();
+        for style in ["gnu", "sysv"] {
+            let mut cc = std::process::Command::new("cc");
+            cc.args(["-shared", "-fPIC", "a.c", "-o", "a.so", &format!("-Wl,--hash-style={style}")]);
+            assert!(cc.current_dir(folder.path()).status().unwrap().success());
+            let library = Binary::open(&folder.path().join("a.so")).unwrap();
+            assert_eq!(library.variable("version"), Some([2, 10, 9, 0]));
+            assert_eq!(library.variable::<2>("version"), None);
+            assert_eq!(["unset", "absent"].map(|name| library.variable::<4>(name)), [None, None]);
+        }
     }
 
     proptest! {

@@ -1,9 +1,9 @@
 //! Judges what became of the program after each event.
 
+use super::cues::Cues;
 use super::events::{Event, Said, What};
 use super::line_form;
 use super::text::prefix::{Level, Prefixes};
-use super::text::{contains_any, starts_with_any};
 use super::timeline::{Activity, End};
 use super::traceback::{Raised, Traceback};
 use crate::model::{Aftermath, Force};
@@ -25,13 +25,13 @@ pub struct Fate {
     pub is_outlived: bool,
 }
 
-pub fn judge(events: &[Event], end: &End) -> Vec<Fate> {
+pub fn judge(events: &[Event], end: &End, cues: &Cues) -> Vec<Fate> {
     let is_ending = |event: &&Event| {
-        matches!(&event.what, What::Line(said) if said.sign.force == Force::Ending || is_death(said))
-            || matches!(&event.what, What::Traceback(traceback) if is_launchers(traceback))
+        matches!(&event.what, What::Line(said) if said.sign.force == Force::Ending || is_death(said, cues))
+            || matches!(&event.what, What::Traceback(traceback) if is_launchers(traceback, cues))
     };
-    let endings: Vec<_> = events.iter().filter(is_ending).filter(|event| !is_survived(event, end)).collect();
-    let rerun = last_rerun(events, end);
+    let endings: Vec<_> = events.iter().filter(is_ending).filter(|event| !is_survived(event, end, cues)).collect();
+    let rerun = last_rerun(events, end, cues);
     let fate = |event: &Event| {
         let moments = endings
             .iter()
@@ -44,7 +44,7 @@ pub fn judge(events: &[Event], end: &End) -> Vec<Fate> {
         let is_later_traceback = |other: &&Event| {
             other.last_line > event.last_line
                 && other.last.run == event.last.run
-                && matches!(&other.what, What::Traceback(it) if !is_launchers(it))
+                && matches!(&other.what, What::Traceback(it) if !is_launchers(it, cues))
         };
         let next_traceback = events.iter().find(is_later_traceback);
         let has_last_word = next.is_some_and(|(line, ..)| next_traceback.is_none_or(|other| other.line > line));
@@ -53,20 +53,19 @@ pub fn judge(events: &[Event], end: &End) -> Vec<Fate> {
                 let is_left_behind = traceback.is_caught()
                     && traceback.frames().next().is_some()
                     && next_traceback.is_some_and(|next| next.last.since(event.last).lines >= LEFT_BEHIND);
-                let is_handled = is_left_behind || is_handled(traceback, event, after, to_ending, end);
+                let is_handled = is_left_behind || is_handled(traceback, event, after, to_ending, end, cues);
                 let aftermath = if is_handled { Aftermath::Handled } else { Aftermath::Current };
                 Fate { aftermath, force: event.force(), is_notable: true, is_outlived: is_handled && after.went_on() }
             }
             What::Line(said) => {
                 // Between a fatal line and the exit that it causes, a mere mention is part of the dying.
                 let is_aftermath = said.sign.force == Force::Mention && follows_fatal_line(event, events);
-                line_fate(said, event, after, to_ending, is_aftermath, end)
+                line_fate(said, event, after, to_ending, is_aftermath, end, cues)
             }
         };
         // Once a task has exited, Slurm cancels the others, and what they raise then comes of that.
-        let ends_step = next.is_some_and(
-            |(.., ending)| matches!(&ending.what, What::Line(said) if said.text.starts_with("srun: error")),
-        );
+        let ends_step = next
+            .is_some_and(|(.., ending)| matches!(&ending.what, What::Line(said) if cues.step_ended.start(&said.text)));
         if ends_step
             && has_last_word
             && fate.force == Force::Error
@@ -90,7 +89,7 @@ pub fn judge(events: &[Event], end: &End) -> Vec<Fate> {
 }
 
 /// The last line of the runs before the latest, where nothing marks a run but that one script died twice.
-fn last_rerun(events: &[Event], end: &End) -> u64 {
+fn last_rerun(events: &[Event], end: &End, cues: &Cues) -> u64 {
     let tracebacks = events.iter().filter_map(|event| match &event.what {
         What::Traceback(traceback) if event.last.run == end.activity.run => Some((event, traceback)),
         _ => None,
@@ -99,10 +98,11 @@ fn last_rerun(events: &[Event], end: &End) -> u64 {
     tracebacks.sort_by_key(|(event, _)| event.last_line);
     let Some(at) = tracebacks.iter().rposition(|(_, traceback)| traceback.script().is_some()) else { return 0 };
     let (last, script) = (tracebacks[at].0, tracebacks[at].1.script());
-    let is_launched = tracebacks[at..].iter().any(|(_, traceback)| is_launchers(traceback));
+    let is_launched = tracebacks[at..].iter().any(|(_, traceback)| is_launchers(traceback, cues));
     let is_alone = |(event, traceback): &(&Event, &Traceback)| event.rank.is_none() && !traceback.is_mixed;
     let before = tracebacks[..at].iter().filter(|(event, _)| event.last_line < last.first_line || last.count > 1);
-    let launcher_lines = events.iter().filter(|event| matches!(&event.what, What::Traceback(it) if is_launchers(it)));
+    let launcher_lines =
+        events.iter().filter(|event| matches!(&event.what, What::Traceback(it) if is_launchers(it, cues)));
     let launcher_ended = launcher_lines
         .flat_map(|event| [event.line, event.previous_line, event.last_line])
         .filter(|&line| line < last.last_line)
@@ -119,13 +119,13 @@ fn follows_fatal_line(event: &Event, events: &[Event]) -> bool {
     })
 }
 
-fn is_death(said: &Said) -> bool {
-    said.sign.force == Force::Fatal && said.text.contains("Killed")
+fn is_death(said: &Said, cues: &Cues) -> bool {
+    said.sign.force == Force::Fatal && cues.death.are_in(&said.text)
 }
 
-fn is_launchers(traceback: &Traceback) -> bool {
+fn is_launchers(traceback: &Traceback, cues: &Cues) -> bool {
     let names = traceback.chain.iter().filter_map(|raised| raised.name.as_deref());
-    names.into_iter().any(|name| name.ends_with("ChildFailedError") || name.ends_with("ProcessExitedException"))
+    names.into_iter().any(|name| cues.launcher.end(name))
 }
 
 fn is_in_script(event: &Event) -> bool {
@@ -137,22 +137,21 @@ fn is_superseded(event: &Event, after: Activity) -> bool {
     after.run > 0 || (after.restarts > 0 && after.went_on() && !is_in_script(event))
 }
 
-fn is_survived(event: &Event, end: &End) -> bool {
-    const FINAL: &[&str] = &["Killed", "CANCELLED", "slurmstepd", ": task", "Assert", "core dumped", "Xid", "exitcode"];
+fn is_survived(event: &Event, end: &End, cues: &Cues) -> bool {
     let after = end.activity.since(event.last);
     // A compiler's error or an exit code may be a helper's, which the program can do without.
-    let may_be_helpers = matches!(&event.what, What::Line(said) if !contains_any(&said.text, FINAL));
+    let may_be_helpers = matches!(&event.what, What::Line(said) if !cues.last.are_in(&said.text));
     let enough = if may_be_helpers { 3 } else { STRAGGLING_PROGRESS };
     let did_much = (after.progress >= enough && after.resumptions == 0) || (may_be_helpers && after.routine >= 300);
     after.run == 0 && !is_in_script(event) && (did_much || after.installs > 0 || (after.went_on() && end.is_well))
 }
 
 /// Errors in finalisers, and in the threads of an experiment tracker, do not stop the work.
-fn is_housekeeping(traceback: &Traceback) -> bool {
+fn is_housekeeping(traceback: &Traceback, cues: &Cues) -> bool {
     let Some(top) = traceback.top_frame() else { return false };
     let is_trackers = |function: &str| {
         function == "_bootstrap_inner"
-            && traceback.frames().any(|frame| frame.package().is_some_and(|name| name == "wandb"))
+            && traceback.frames().any(|frame| frame.package().is_some_and(|name| cues.tracker.hold(&name)))
     };
     matches!(&*top.function, "__del__" | "_run_finalizers" | "_exitfunc")
         || top.path.ends_with("resource_tracker.py")
@@ -171,31 +170,20 @@ fn is_clean_exit(raised: &Raised) -> bool {
     raised.name.as_deref() == Some("SystemExit") && matches!(raised.message.lines().next(), None | Some("0" | "None"))
 }
 
-fn is_handled(traceback: &Traceback, event: &Event, after: Activity, to_ending: Option<Activity>, end: &End) -> bool {
-    const GOING_ON: &[&str] = &[
-        "skip",
-        "retry",
-        "retrying",
-        "falling back",
-        "fall back",
-        "fallback",
-        "ignor",
-        "continuing",
-        "non-fatal",
-        "suppress",
-    ];
+fn is_handled(
+    traceback: &Traceback,
+    event: &Event,
+    after: Activity,
+    to_ending: Option<Activity>,
+    end: &End,
+    cues: &Cues,
+) -> bool {
     let intro = traceback.before.last().map_or("", |line| line);
-    if starts_with_any(
-        intro.trim_start(),
-        &["Exception ignored", "--- Logging error", "Error in atexit", "We expect that some modules"],
-    ) {
+    if cues.ignored.start(intro.trim_start()) {
         return true;
     }
-    // A shell goes on after a `conda activate` that failed, and protobuf prints its complaint and goes on too.
-    let is_passing = |raised: &Raised| {
-        raised.stack.0.is_empty() && contains_any(&raised.message, &["conda activate", "'GetPrototype'"])
-    };
-    if is_housekeeping(traceback) || (traceback.chain.iter().any(is_passing) && after.lines > 0) {
+    let is_passing = |raised: &Raised| raised.stack.0.is_empty() && cues.passing.are_in(&raised.message);
+    if is_housekeeping(traceback, cues) || (traceback.chain.iter().any(is_passing) && after.lines > 0) {
         return true;
     }
     if traceback.chain.last().is_some_and(is_clean_exit) || (is_thread_left_over(traceback) && event.first.progress > 0)
@@ -207,7 +195,7 @@ fn is_handled(traceback: &Traceback, event: &Event, after: Activity, to_ending: 
     let is_caught = traceback.is_caught();
     let is_warning = is_caught && (is_light(traceback.level) || logged.level == Some(Level::Warning));
     let says_it_goes_on =
-        contains_any(&intro.to_ascii_lowercase(), GOING_ON) && (is_caught || logged.level >= Some(Level::Warning));
+        cues.going_on.are_in(&intro.to_ascii_lowercase()) && (is_caught || logged.level >= Some(Level::Warning));
     let is_excused = is_warning || says_it_goes_on;
     let recurs = event.last.since(event.first).progress >= STRAGGLING_PROGRESS && event.count > 1;
 
@@ -260,6 +248,7 @@ fn line_fate(
     to_ending: Option<Activity>,
     is_aftermath: bool,
     end: &End,
+    cues: &Cues,
 ) -> Fate {
     let fate = |is_handled: bool, force, is_notable, is_outlived| Fate {
         aftermath: if is_handled { Aftermath::Handled } else { Aftermath::Current },
@@ -270,7 +259,7 @@ fn line_fate(
     let force = said.sign.force;
     let span = to_ending.unwrap_or(after);
     if matches!(force, Force::Fatal | Force::Ending) {
-        let is_survived = is_survived(event, end)
+        let is_survived = is_survived(event, end, cues)
             && !(to_ending.is_some() && span.progress < STRAGGLING_PROGRESS && span.installs == 0);
         return fate(is_survived, force, !is_survived || force == Force::Fatal, is_survived);
     }
@@ -302,9 +291,8 @@ fn line_fate(
     }
     // Too weak for an error, but the best lead if nothing else is found.
     let is_lead = said.sign.is_alarming && !is_outlived && !recurs && !end.is_well && after.progress == 0;
-    let is_routine_warning = said.sign.is_excused
-        && (end.activity.lines > EXCERPT_LINES / 2
-            || contains_any(&said.text, &["Deprecat", "FutureWarning", "TqdmWarning"]));
+    let is_routine_warning =
+        said.sign.is_excused && (end.activity.lines > EXCERPT_LINES / 2 || cues.routine.are_in(&said.text));
     let is_near = (is_excerpt && !is_routine_warning)
         || (force == Force::Error && after.routine < 10)
         || (after.lines <= 2 && !said.sign.is_excused);

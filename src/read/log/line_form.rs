@@ -345,7 +345,7 @@ mod tests {
     use crate::read::log::text::prefix::Prefixes;
 
     fn check(expected: Option<Force>, lines: &[&str]) {
-        let finder = crate::read::log::vocabulary::finder(&[]);
+        let finder = crate::read::log::vocabulary::finder(&[], &crate::system::table::Tables::built_in());
         for text in lines {
             let line = Line { number: 1, marks: finder.marks(text), prefixed: Prefixes::default().split(text) };
             assert_eq!(sign(&line).map(|sign| sign.force), expected, "{text}");

@@ -6,6 +6,7 @@
 //! At the end `aftermath` judges which events the program survived, and `observe` words them for the rules.
 
 mod aftermath;
+mod cues;
 mod events;
 mod excerpt;
 mod exit_message;
@@ -26,7 +27,10 @@ mod timeline;
 mod traceback;
 mod vocabulary;
 
+pub use cues::MEANINGS as CUE_MEANINGS;
 pub use facts::Witness;
 pub use input::file::{Failure, files_in};
 pub use job::Job;
+pub use phrase_finder::SHORTEST as SHORTEST_PHRASE;
 pub use reader::{Feed, Log, Reader};
+pub use vocabulary::{MEANINGS as PHRASE_MEANINGS, unquoted};

@@ -3,8 +3,6 @@
 //! Only every fourth 4-byte window of the text is looked up. Each phrase enters four adjacent
 //! windows in the table, so one of them is sampled wherever the phrase starts.
 
-use std::borrow::Cow;
-
 /// What the phrases in a line say of it, one bit for each meaning.
 pub type Marks = u16;
 
@@ -17,10 +15,10 @@ const ANY: u8 = 1;
 const SOUGHT: u8 = 2;
 const FOLD: u32 = 0x2020_2020;
 /// With a wildcard at each end, this many bytes still make four windows.
-const SHORTEST: usize = WINDOW + 1;
+pub const SHORTEST: usize = WINDOW + 1;
 
 pub struct PhraseFinder {
-    phrases: Vec<(Cow<'static, str>, Marks)>,
+    phrases: Vec<(String, Marks)>,
     /// For each hash, whether a phrase has such a window (`ANY`), and whether one that `find` seeks has (`SOUGHT`).
     filter: Box<[u8; 1 << FILTER_BITS]>,
     /// One more than the index of each bucket's first entry.
@@ -57,7 +55,7 @@ fn windows(phrase: &[u8], offset: i32) -> impl Iterator<Item = u32> {
 
 impl PhraseFinder {
     /// `find` will stop at the phrases that have any of the `sought` marks.
-    pub fn new(phrases: impl Iterator<Item = (Cow<'static, str>, Marks)>, sought: Marks) -> Self {
+    pub fn new(phrases: impl Iterator<Item = (String, Marks)>, sought: Marks) -> Self {
         let (phrases, short): (Vec<_>, Vec<_>) = phrases.partition(|(phrase, _)| phrase.len() >= SHORTEST);
         let mut finder = Self {
             phrases,
@@ -185,7 +183,7 @@ mod tests {
             is_tuned: bool,
         ) {
             let text = format!("{head}{}{tail}", phrases[0].to_uppercase());
-            let mut finder = PhraseFinder::new(phrases.iter().zip(0..).map(|(phrase, bit)| (phrase.clone().into(), 1 << bit)), 1);
+            let mut finder = PhraseFinder::new(phrases.iter().zip(0..).map(|(phrase, bit)| (phrase.clone(), 1 << bit)), 1);
             if is_tuned {
                 finder.tune(head.as_bytes());
             }

@@ -79,7 +79,8 @@ fn config(share: u32) -> ProptestConfig {
 
 #[test]
 fn an_arrow_before_a_chain_has_a_line_number() {
-    let log = Reader::new(&[]).read("log", b"----> 1 x\nDuring handling of the above exception\nKeyError: 1\n");
+    let log = Reader::new(&[], &Tables::built_in())
+        .read("log", b"----> 1 x\nDuring handling of the above exception\nKeyError: 1\n");
     assert_eq!(log.observations.iter().map(|it| it.evidence[0].line).collect::<Vec<_>>(), [Some(3), Some(1)]);
 }
 
@@ -88,7 +89,7 @@ proptest! {
 
     #[test]
     fn any_bytes_give_evidence_within_the_log_and_free_of_control_codes(bytes in mutated()) {
-        let log = Reader::new(&["out of range"]).read("log", &bytes);
+        let log = Reader::new(&["out of range"], &Tables::built_in()).read("log", &bytes);
         for evidence in log.observations.iter().flat_map(|observation| &observation.evidence) {
             prop_assert!(evidence.line.is_some_and(|line| line >= 1) && evidence.count >= 1);
             prop_assert!(!evidence.text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')), "{:?}", evidence.text);
@@ -102,7 +103,7 @@ proptest! {
     #[test]
     fn chunks_change_nothing(bytes in mutated(), sizes in prop::collection::vec(1..3000usize, 1..5), is_long: bool) {
         let bytes = [filler(if is_long { 260_000 } else { 0 }), bytes].concat();
-        let mut reader = Reader::new(&[]);
+        let mut reader = Reader::new(&[], &Tables::built_in());
         let whole = format!("{:?}", reader.read("log", &bytes));
         let (mut feed, mut rest) = (reader.start("log"), bytes.as_slice());
         for size in sizes.iter().cycle() {
@@ -115,7 +116,7 @@ proptest! {
     #[test]
     fn skipping_to_a_failure_across_a_block_finds_the_same(seed: Index, before in 256_000..263_000usize) {
         let failures = |before| {
-            let log = Reader::new(&[]).read("log", &[filler(before), seed.get(&SEEDS).clone()].concat());
+            let log = Reader::new(&[], &Tables::built_in()).read("log", &[filler(before), seed.get(&SEEDS).clone()].concat());
             let is_fatal = |it: &&crate::model::Observation| it.moment.is_some_and(|at| at.force == crate::model::Force::Fatal);
             let line = |it: &crate::model::Observation| it.evidence[0].line.map(|line| line - before as u64 / 16);
             log.observations.iter().filter(is_fatal).map(|it| (it.headline.clone(), it.location.clone(), line(it))).collect::<Vec<_>>()

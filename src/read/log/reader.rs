@@ -2,12 +2,14 @@
 
 use std::io::{self, Read};
 
+use super::cues::Cues;
 use super::facts::Witness;
 use super::listener::Listener;
 use super::phrase_finder::PhraseFinder;
 use super::scan::Scanner;
 use super::{aftermath, exit_message, observe, vocabulary};
 use crate::model::{Facts, Observation};
+use crate::system::table::Tables;
 
 /// What one log shows.
 #[derive(Debug, Default)]
@@ -26,12 +28,13 @@ pub struct Log {
 /// Reads any number of logs, one after another.
 pub struct Reader {
     finder: PhraseFinder,
+    cues: Cues,
 }
 
 impl Reader {
     /// `literals` are in lower case. Every line that holds one is reported, so that rules may match it.
-    pub fn new(literals: &[&str]) -> Self {
-        Self { finder: vocabulary::finder(literals) }
+    pub fn new(literals: &[&str], tables: &Tables) -> Self {
+        Self { finder: vocabulary::finder(literals, tables), cues: Cues::of(tables) }
     }
 
     /// Starts a log whose bytes will be pushed, as UTF-8. `source` names it in evidence.
@@ -40,6 +43,7 @@ impl Reader {
             source: source.to_owned(),
             scanner: Scanner::default(),
             listener: Listener::new(&mut self.finder, source),
+            cues: &self.cues,
         }
     }
 
@@ -60,6 +64,7 @@ pub struct Feed<'a> {
     source: String,
     scanner: Scanner,
     listener: Listener<'a>,
+    cues: &'a Cues,
 }
 
 impl Feed<'_> {
@@ -75,12 +80,12 @@ impl Feed<'_> {
     }
 
     pub fn finish(self) -> Log {
-        let Self { source, scanner, mut listener } = self;
+        let Self { source, scanner, mut listener, cues } = self;
         let lines = scanner.finish(&mut listener);
         listener.finish();
         let end = listener.timeline.end();
         let events = listener.events.into_sorted();
-        let fates = aftermath::judge(&events, &end);
+        let fates = aftermath::judge(&events, &end, cues);
         let observations = observe::observations(&source, lines, &events, &fates);
         let (facts, witnesses) = listener.facts.finish();
         Log {

@@ -8,7 +8,8 @@ use super::lines::{Format, Schema};
 use super::loader::beside_images;
 use super::tally::{Fault, Tally};
 use crate::python::yaml::{self, Yaml};
-use crate::read::data::{count, has_extension, tidy};
+use crate::read::data::{count, has_extension};
+use crate::system::path::tidy_on_disk;
 
 pub fn is_one(path: &Path, text: &str) -> bool {
     let is_written = |key: &str| setting(text, key, ':').is_some();
@@ -21,7 +22,7 @@ pub fn is_one(path: &Path, text: &str) -> bool {
     match may_be_one.then(|| yaml::parse(text)) {
         Some(Ok(document)) => {
             let has_labels = |place: &String| {
-                let images = tidy(path).with_file_name(place);
+                let images = tidy_on_disk(path).with_file_name(place);
                 beside_images(&images, "labels").is_some_and(|labels| labels.is_dir())
             };
             let (train, val) = (places(&document["train"]), places(&document["val"]));

@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use super::config::LIMIT;
 use super::lines::Format;
 use crate::model::facts::Os;
-use crate::read::data::{file_name, has_extension, tidy};
+use crate::read::data::{file_name, has_extension};
+use crate::system::path::tidy_on_disk;
 use crate::system::{Caller, text};
 
 pub struct Loader<'a> {
@@ -72,9 +73,9 @@ impl<'a> Loader<'a> {
     /// Until Ultralytics has run, its setting may become `datasets` in the working folder, or beside a repository.
     fn in_datasets_folder(&self, path: &Path) -> PathBuf {
         if let Some(folder) = datasets_setting(self.caller) {
-            return tidy(&self.start.join(folder).join(path));
+            return tidy_on_disk(&self.start.join(folder).join(path));
         }
-        let under = |folder: &Path| tidy(&folder.join("datasets").join(path));
+        let under = |folder: &Path| tidy_on_disk(&folder.join("datasets").join(path));
         let repository = self.start.ancestors().find(|it| it.join(".git").exists());
         repository.and_then(Path::parent).map(under).filter(|it| it.exists()).unwrap_or_else(|| under(&self.start))
     }
@@ -92,7 +93,7 @@ impl<'a> Loader<'a> {
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {
-        let tidy = tidy(path);
+        let tidy = tidy_on_disk(path);
         // Asked only of a link, since on Windows the answer has another form.
         let real = (self.resolves() && tidy.ancestors().any(Path::is_symlink)).then(|| tidy.canonicalize().ok());
         real.flatten().unwrap_or(tidy)
@@ -114,7 +115,7 @@ impl<'a> Loader<'a> {
             Format::Darknet => swap(images, &["images", "JPEGImages"], name).filter(|it| it.is_dir()),
             _ => beside_images(images, name),
         };
-        tidy(&self.start.join(swapped.as_deref().unwrap_or(images)))
+        tidy_on_disk(&self.start.join(swapped.as_deref().unwrap_or(images)))
     }
 }
 

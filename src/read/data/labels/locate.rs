@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::read::data::tidy;
 use crate::system::Caller;
+use crate::system::path::tidy_on_disk;
 
 #[derive(Clone)]
 pub struct Locator {
@@ -43,7 +43,7 @@ impl Locator {
             written.starts_with(['/', '~']) || written.starts_with("../") || written.get(1..3) == Some(":/");
         let cuts = written.match_indices('/').map(|(at, _)| at + 1).filter(|&at| is_foreign && at < written.len());
         let endings: Vec<_> = [0].into_iter().chain(cuts.take(64)).map(|at| written[at..].to_owned()).collect();
-        endings.into_iter().flat_map(|ending| self.bases.iter().map(move |base| tidy(&base.join(&ending))))
+        endings.into_iter().flat_map(|ending| self.bases.iter().map(move |base| tidy_on_disk(&base.join(&ending))))
     }
 }
 

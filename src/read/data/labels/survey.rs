@@ -14,7 +14,8 @@ use super::locate::{Locator, with_slashes};
 use super::tally::{Fault, Tally};
 use crate::model::Skipped;
 use crate::read::data::json::refused_mark;
-use crate::read::data::{count, shown, tidy};
+use crate::read::data::{count, shown};
+use crate::system::path::tidy_on_disk;
 use crate::system::text;
 
 const LIST_LIMIT: u64 = 1 << 30;
@@ -211,7 +212,7 @@ impl Walk<'_> {
         if self.loader.format == Format::Darknet {
             return None;
         }
-        let as_written = tidy(&self.root.join(with_slashes(split.places.first()?)));
+        let as_written = tidy_on_disk(&self.root.join(with_slashes(split.places.first()?)));
         let is_other = |it: &PathBuf| it.is_dir() && it != labels;
         if let Some(meant) = beside_images(&as_written, "labels").filter(is_other).filter(|_| as_written.is_dir()) {
             return Some(format!(
@@ -271,7 +272,12 @@ impl Walk<'_> {
     fn pair(&mut self, folder: &Path, images: Listing) -> Pair {
         let target = self.target(folder);
         let label_folder = self.loader.labels(folder, target.folder());
-        Pair { folder: tidy(&self.loader.start.join(folder)), images, labels: self.list(&label_folder), label_folder }
+        Pair {
+            folder: tidy_on_disk(&self.loader.start.join(folder)),
+            images,
+            labels: self.list(&label_folder),
+            label_folder,
+        }
     }
 
     fn add_image(&mut self, pair: &Pair, image: &OsStr) {

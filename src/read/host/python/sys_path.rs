@@ -1,7 +1,8 @@
 //! `sys.path` as the `site` module would build it, with `.pth` files read as text.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use crate::system::path;
 use crate::system::{Caller, search, small_text};
 
 #[derive(Default)]
@@ -23,7 +24,7 @@ impl SysPath {
     }
 
     fn add(&mut self, entry: &Path) {
-        let entry = tidy(entry);
+        let entry = abspath(entry);
         if !self.entries.contains(&entry) {
             self.entries.push(entry);
         }
@@ -31,13 +32,13 @@ impl SysPath {
 
     fn add_site(&mut self, site: &str, caller: &Caller) {
         let site = &caller.path(site);
-        if !site.is_dir() || self.site_packages.contains(&tidy(site)) {
+        if !site.is_dir() || self.site_packages.contains(&abspath(site)) {
             return;
         }
         self.add(site);
         // On Windows the environment's own folder is a site too, though nothing is installed there.
         if !site.join("Lib").is_dir() || !cfg!(windows) {
-            self.site_packages.push(tidy(site));
+            self.site_packages.push(abspath(site));
         }
         let files = search::entries(site, |name| name.ends_with(".pth") && !name.starts_with('.'));
         for text in files.iter().filter_map(small_text::read) {
@@ -60,14 +61,7 @@ fn added_sites(code: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// As `os.path.abspath`.
-fn tidy(path: &Path) -> String {
-    let mut tidied = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(tidied.pop()),
-            part => tidied.push(part),
-        }
-    }
-    tidied.display().to_string()
+/// As `os.path.abspath`, for a path that is absolute already.
+fn abspath(path: &Path) -> String {
+    path::tidy(path).display().to_string()
 }

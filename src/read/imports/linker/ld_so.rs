@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::elf::{self, Elf, Wanted};
 use super::{Fault, Loader, MOST_LIBRARIES, Process, Trouble, Via, Winner, file_name, folder_of, lossy, open, tidy};
+use crate::system::elf::{self, Elf, Wanted};
 use crate::system::ld_cache::LdCache;
 use crate::system::ld_search::LdSearch;
 use crate::system::small_text;
@@ -93,7 +93,7 @@ impl<'a> LdSo<'a> {
     fn read(&self, path: &Path) -> Result<Elf, Trouble> {
         let bytes = open(path)?;
         match elf::machine(&bytes)? {
-            machine if machine == self.machine => Elf::parse(bytes),
+            machine if machine == self.machine => Ok(Elf::parse(bytes)?),
             machine => Err(Trouble::Architecture { built_for: machine.into(), wanted: self.machine.into() }),
         }
     }

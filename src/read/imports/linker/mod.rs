@@ -1,7 +1,6 @@
 //! Replays each system's dynamic loader on the files, without loading any.
 
 mod dyld;
-mod elf;
 #[cfg(test)]
 mod fixtures;
 mod ld_so;
@@ -13,14 +12,16 @@ mod tests;
 mod windows;
 
 use std::fs::File;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use object::ReadCache;
 
 use crate::model::facts::Os;
 pub use crate::model::words::LibraryVia as Via;
 use crate::system::Caller;
+use crate::system::elf::{self, Damage};
 use crate::system::large_file::LargeFile;
+pub use crate::system::path::tidy;
 pub use crate::system::search::file_name;
 
 /// Real chains of libraries are a dozen long.
@@ -113,6 +114,15 @@ pub struct Winner {
     pub by_order: bool,
 }
 
+impl From<Damage> for Trouble {
+    fn from(damage: Damage) -> Self {
+        match damage {
+            Damage::Truncated { size, needs } => Self::Truncated { size, needs },
+            Damage::Unreadable(why) => Self::unreadable(why),
+        }
+    }
+}
+
 impl Trouble {
     fn at(self, file: &Path) -> Fault {
         Fault { file: tidy(file), trouble: self }
@@ -140,7 +150,10 @@ pub fn loader<'a>(os: Os, process: Process<'a>) -> Option<Box<dyn Loader + 'a>> 
 pub fn truncation(file: &Path) -> Option<Trouble> {
     let (large, data) = (open(file).ok()?, &open_for_parsing(file).ok()?);
     let troubles = [
-        elf::machine(&large).ok().filter(|machine| !machine.contains(' ')).and_then(|_| elf::Elf::parse(large).err()),
+        elf::machine(&large)
+            .ok()
+            .filter(|machine| !machine.contains(' '))
+            .and_then(|_| elf::Elf::parse(large).err().map(Into::into)),
         pe::Pe::parse(data).err(),
         mach_o::slices(data).and_then(|it| it.iter().try_for_each(|it| it.parse(data).map(drop))).err(),
     ];
@@ -154,17 +167,6 @@ fn open(path: &Path) -> Result<LargeFile, Trouble> {
 
 fn open_for_parsing(path: &Path) -> Result<ReadCache<File>, Trouble> {
     open(path)?.for_parsing().map_err(Trouble::unreadable)
-}
-
-/// Removes each `..` with the folder before it.
-pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
-    for part in path.components() {
-        if part != Component::ParentDir || tidied.file_name().is_none() || !tidied.pop() {
-            tidied.push(part);
-        }
-    }
-    tidied
 }
 
 fn folder_of(path: &Path) -> &Path {

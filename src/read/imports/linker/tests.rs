@@ -103,7 +103,7 @@ fn a_cut_or_empty_file_is_a_finding_in_every_format() {
         assert!(matches!(with(0)[..], [Trouble::Unreadable(_)]));
     }
     let (file, _path) = holding(&fixtures::elf()[..900]);
-    assert!(matches!(elf::Elf::parse(file), Err(Trouble::Truncated { size: 900, needs: 1024 })));
+    assert!(matches!(elf::Elf::parse(file), Err(Damage::Truncated { size: 900, needs: 1024 })));
 }
 
 #[test]

@@ -4,8 +4,7 @@
 
 use std::borrow::Cow;
 
-use super::{Trouble, lossy};
-use crate::system::large_file::LargeFile;
+use super::large_file::LargeFile;
 
 const PT_LOAD: u32 = 1;
 const PT_DYNAMIC: u32 = 2;
@@ -39,6 +38,17 @@ const ENTRY: usize = 24;
 /// Bounds the lists that a damaged file could make endless.
 const LONGEST_LIST: usize = 4096;
 
+/// Why a file cannot be read.
+#[derive(Debug)]
+pub enum Damage {
+    Truncated {
+        size: u64,
+        needs: u64,
+    },
+    /// With the reason.
+    Unreadable(&'static str),
+}
+
 pub struct Elf {
     pub file: LargeFile,
     pub interpreter: Option<String>,
@@ -50,6 +60,7 @@ pub struct Elf {
     flags: u64,
     /// Each version that it defines, with its index.
     versions: Vec<(u16, String)>,
+    segments: Vec<Segment>,
     tables: Tables,
 }
 
@@ -100,9 +111,9 @@ fn long(bytes: &LargeFile, at: usize) -> Option<u64> {
 }
 
 /// The processor that the file is for.
-pub fn machine(bytes: &LargeFile) -> Result<&'static str, Trouble> {
+pub fn machine(bytes: &LargeFile) -> Result<&'static str, Damage> {
     let header = bytes.array::<64>(0).filter(|header| header.starts_with(b"\x7fELF"));
-    let header = header.ok_or_else(|| Trouble::unreadable("it has no ELF header"))?;
+    let header = header.ok_or(Damage::Unreadable("it has no ELF header"))?;
     Ok(match (header[4], header[5], half(bytes, 18)) {
         (2, 1, Some(62)) => "x86_64",
         (2, 1, Some(183)) => "aarch64",
@@ -132,26 +143,24 @@ fn linked(bytes: &LargeFile, first: Option<usize>, link: usize) -> impl Iterator
 }
 
 impl Elf {
-    pub fn parse(bytes: LargeFile) -> Result<Self, Trouble> {
-        let segments = segments(&bytes).ok_or_else(|| Trouble::unreadable("its program headers are cut off"))?;
+    pub fn parse(bytes: LargeFile) -> Result<Self, Damage> {
+        let segments = segments(&bytes).ok_or(Damage::Unreadable("its program headers are cut off"))?;
         let ends = segments.iter().filter(|it| it.kind == PT_LOAD).map(|it| it.offset.saturating_add(it.size));
-        Trouble::unless_within(bytes.size() as u64, ends.max().unwrap_or(0))?;
-        Self::link(bytes, &segments).ok_or_else(|| Trouble::unreadable("its dynamic section is damaged"))
+        let (size, needs) = (bytes.size() as u64, ends.max().unwrap_or(0));
+        if needs > size {
+            return Err(Damage::Truncated { size, needs });
+        }
+        Self::link(bytes, segments).ok_or(Damage::Unreadable("its dynamic section is damaged"))
     }
 
-    fn link(data: LargeFile, segments: &[Segment]) -> Option<Self> {
+    fn link(data: LargeFile, segments: Vec<Segment>) -> Option<Self> {
         let bytes = &data;
         let start_of = |kind| segments.iter().find(|it| it.kind == kind).map(|it| it.offset as usize);
         let entries = (start_of(PT_DYNAMIC)?..bytes.size()).step_by(16).take(LONGEST_LIST);
         let entries = entries.map_while(|at| Some((long(bytes, at).filter(|&tag| tag != 0)?, long(bytes, at + 8)?)));
         let entries: Vec<_> = entries.collect();
         let value = |tag| entries.iter().find(|entry| entry.0 == tag).map(|entry| entry.1);
-        let table = |tag| {
-            let address = value(tag)?;
-            segments.iter().filter(|it| it.kind == PT_LOAD).find_map(|it| {
-                address.checked_sub(it.address).filter(|&into| into < it.size).map(|into| (it.offset + into) as usize)
-            })
-        };
+        let table = |tag| offset_of(value(tag)?, &segments);
         let strings = table(DT_STRTAB)?;
         let text = |offset: u64| bytes.c_string(strings.checked_add(offset as usize)?).as_deref().map(lossy);
         let text_at = |at| text(word(bytes, at)?.into());
@@ -184,6 +193,7 @@ impl Elf {
                 hash: table(DT_HASH),
                 relocations: relocations.collect(),
             },
+            segments,
             file: data,
         })
     }
@@ -213,7 +223,7 @@ impl Elf {
         symbols.filter(|(_, symbol)| !is_defined(symbol) && symbol[4] >> 4 != STB_WEAK).filter_map(|(index, symbol)| {
             let name = self.name(&symbol).filter(|name| !name.is_empty())?;
             let version = self.version_index(index) & !VERSYM_HIDDEN;
-            let hash = name.iter().fold(5381u32, |hash, &byte| hash.wrapping_mul(33).wrapping_add(byte.into()));
+            let hash = gnu_hash(&name);
             Some(Wanted { name, need: self.needs.iter().find(|need| need.index == version), index, hash })
         })
     }
@@ -228,12 +238,24 @@ impl Elf {
     }
 
     pub fn defines(&self, wanted: &Wanted) -> bool {
-        let found = match (self.tables.gnu_hash, self.tables.hash) {
+        self.search(wanted).is_some()
+    }
+
+    /// The bytes of an exported variable of that size.
+    pub fn variable<const N: usize>(&self, name: &str) -> Option<[u8; N]> {
+        let wanted = Wanted { name: name.as_bytes().into(), need: None, index: 0, hash: gnu_hash(name.as_bytes()) };
+        let symbol = self.tables.symbols + self.search(&wanted)? * ENTRY;
+        let address = long(&self.file, symbol + 8).filter(|_| long(&self.file, symbol + 16) == Some(N as u64))?;
+        self.file.array(offset_of(address, &self.segments)?)
+    }
+
+    /// The index of the symbol that defines it.
+    fn search(&self, wanted: &Wanted) -> Option<usize> {
+        match (self.tables.gnu_hash, self.tables.hash) {
             (Some(table), _) => self.search_gnu_hash(table, wanted),
             (None, Some(table)) => self.search_hash(table, wanted),
             (None, None) => None,
-        };
-        found.is_some()
+        }
     }
 
     fn search_gnu_hash(&self, table: usize, wanted: &Wanted) -> Option<usize> {
@@ -290,6 +312,21 @@ impl Elf {
     fn version_index(&self, symbol: usize) -> u16 {
         self.tables.symbol_versions.and_then(|table| half(&self.file, table + 2 * symbol)).unwrap_or(1)
     }
+}
+
+/// Where in the file the byte is that gets loaded at `address`.
+fn offset_of(address: u64, segments: &[Segment]) -> Option<usize> {
+    segments.iter().filter(|it| it.kind == PT_LOAD).find_map(|it| {
+        address.checked_sub(it.address).filter(|&into| into < it.size).map(|into| (it.offset + into) as usize)
+    })
+}
+
+fn gnu_hash(name: &[u8]) -> u32 {
+    name.iter().fold(5381, |hash, &byte| hash.wrapping_mul(33).wrapping_add(byte.into()))
+}
+
+fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }
 
 fn is_defined(symbol: &[u8; ENTRY]) -> bool {
