@@ -1,41 +1,50 @@
-//! The functions with which rules write commands for the user's own installer and shell.
+//! The functions with which rules ask for actions.
 
 use std::sync::Arc;
 
 use minijinja::value::{Kwargs, Rest, ValueOrKwargs, from_args};
 use minijinja::{Environment, Error, Value};
 
+use super::ledger::Ledger;
 use super::missing::{GAP, mistake};
-use crate::model::Facts;
 use crate::model::facts::Gpu;
+use crate::model::{Action, Facts, Install};
 use crate::python::frameworks;
 use crate::python::requirement::Request;
 use crate::python::version;
-use crate::resolve::command::{self, Install};
+use crate::resolve::command;
 use crate::resolve::install::{Installation, index_to_keep};
 use crate::resolve::machine::Machine;
 use crate::resolve::{cuda, release};
 use crate::rules::Tables;
 
-pub fn register(environment: &mut Environment<'static>, facts: &Arc<Facts>, tables: &Tables) {
-    let mut add = |name: &'static str, write: fn(&[Value], &Facts, &Tables) -> Result<String, Error>| {
-        let (facts, tables) = (Arc::clone(facts), tables.clone());
+type Ask = fn(&[Value], &Facts, &Tables) -> Result<Vec<Action>, Error>;
+
+pub fn register(environment: &mut Environment<'static>, ledger: &Arc<Ledger>, tables: &Tables) {
+    let mut add = |name: &'static str, ask: Ask| {
+        let (ledger, tables) = (Arc::clone(ledger), tables.clone());
         environment.add_function(name, move |arguments: Rest<ValueOrKwargs>| {
-            write(&arguments.into_values(), &facts, &tables).map(Value::from_safe_string)
+            ask(&arguments.into_values(), &ledger.facts, &tables)
+                .map(|actions| Value::from_safe_string(ledger.note(&actions)))
         });
     };
     add("install", install);
-    add("uninstall", |names, facts, _| Ok(command::uninstall(&words(names)?, facts)));
+    add("uninstall", |names, _, _| Ok(vec![Action::Uninstall { packages: words(names)? }]));
     add("install_framework", install_framework);
     add("os_install", os_install);
-    add("run_python", |_, facts, _| Ok(command::python(facts)));
-    add("add_library_path", |folders, facts, _| Ok(command::add_library_folders(&words(folders)?, facts)));
-    add("verbatim", |commands, _, _| Ok(words(commands)?.join("\n")));
-    add("unsetenv", |arguments, facts, _| Ok(command::unset_variable(from_args::<(&str,)>(arguments)?.0, facts)));
-    add("setenv", |arguments, facts, _| {
-        let (name, value): (&str, Value) = from_args(arguments)?;
-        Ok(command::set_variable(name, &value.to_string(), facts))
+    add("add_library_path", |folders, _, _| Ok(vec![Action::AddLibraryPath { folders: words(folders)? }]));
+    add("unsetenv", |arguments, _, _| {
+        Ok(vec![Action::UnsetVariable { name: from_args::<(&str,)>(arguments)?.0.to_owned() }])
     });
+    add("setenv", |arguments, _, _| {
+        let (name, value): (&str, Value) = from_args(arguments)?;
+        Ok(vec![Action::SetVariable { name: name.to_owned(), value: value.to_string() }])
+    });
+    environment.add_function("verbatim", |commands: Rest<Value>| {
+        words(&commands).map(|lines| Value::from_safe_string(lines.join("\n")))
+    });
+    let (facts, python) = (&ledger.facts, command::python(&ledger.facts));
+    environment.add_function("run_python", move || Value::from_safe_string(python.clone()));
     let (facts, known) = (Arc::clone(facts), tables.clone());
     environment.add_function("companion", move |wanted: &str, beside: Option<&str>, version: Option<Value>| {
         companion(wanted, beside, version.map(|version| version.to_string()), &facts, &known)
@@ -46,7 +55,7 @@ pub fn register(environment: &mut Environment<'static>, facts: &Arc<Facts>, tabl
     });
 }
 
-fn install(arguments: &[Value], facts: &Facts, tables: &Tables) -> Result<String, Error> {
+fn install(arguments: &[Value], facts: &Facts, tables: &Tables) -> Result<Vec<Action>, Error> {
     let (requirements, options): (&[Value], Kwargs) = from_args(arguments)?;
     let flag = |name| options.get::<Option<bool>>(name).map(Option::unwrap_or_default);
     let mut install = Install {
@@ -61,11 +70,11 @@ fn install(arguments: &[Value], facts: &Facts, tables: &Tables) -> Result<String
     };
     options.assert_all_used()?;
     install.index = install.index.take().or_else(|| index_to_keep(&install, facts, tables));
-    Ok(install.command(facts))
+    Ok(vec![Action::Install(install)])
 }
 
 /// What `plan install` would print; or, where the facts do not settle that, the command that asks it.
-fn install_framework(arguments: &[Value], facts: &Facts, tables: &Tables) -> Result<String, Error> {
+fn install_framework(arguments: &[Value], facts: &Facts, tables: &Tables) -> Result<Vec<Action>, Error> {
     let (names, options): (&[Value], Kwargs) = from_args(arguments)?;
     let names = words(names)?;
     let hint = |name| options.get::<Option<Value>>(name).map(|value| value.map(|value| value.to_string()));
@@ -95,10 +104,10 @@ fn install_framework(arguments: &[Value], facts: &Facts, tables: &Tables) -> Res
             plan.install.reinstall |= framework == "torch"
                 && !facts.lists_all_packages()
                 && facts.package("torch").is_none_or(|it| it.build.is_none() && !it.version.contains('+'));
-            plan.command(facts)
+            plan.actions()
         }
         _ => {
-            names.iter().fold("mldoctor plan install".to_owned(), |all, name| all + " " + &command::quote(name, facts))
+            vec![run("mldoctor plan install", names.iter().map(String::as_str), facts)]
         }
     })
 }
@@ -117,16 +126,19 @@ fn companion(
 }
 
 /// Empty if the rule names no packages for this system's manager.
-fn os_install(arguments: &[Value], facts: &Facts, _: &Tables) -> Result<String, Error> {
+fn os_install(arguments: &[Value], facts: &Facts, _: &Tables) -> Result<Vec<Action>, Error> {
     let (packages,): (Kwargs,) = from_args(arguments)?;
     let (manager, start) = command::system_installer(facts);
     let conda = packages.get::<Option<String>>("conda")?.filter(|_| facts.python.environment.as_str() == Some("conda"));
     if let Some(names) = conda {
         let requirements = names.split(' ').map(str::to_owned).collect();
-        return Ok(Install { requirements, conda: true, ..Install::default() }.command(facts));
+        return Ok(vec![Action::Install(Install { requirements, conda: true, ..Install::default() })]);
     }
-    let quoted = |names: String| names.split(' ').map(|name| command::quote(name, facts)).collect::<Vec<_>>().join(" ");
-    Ok(packages.get::<Option<String>>(manager)?.map(|names| format!("{start} {}", quoted(names))).unwrap_or_default())
+    Ok(Vec::from_iter(packages.get::<Option<String>>(manager)?.map(|names| run(start, names.split(' '), facts))))
+}
+
+fn run<'a>(start: &str, arguments: impl Iterator<Item = &'a str>, facts: &Facts) -> Action {
+    Action::Run { command: arguments.fold(start.to_owned(), |all, word| all + " " + &command::quote(word, facts)) }
 }
 
 /// Strings, and the items of lists.

@@ -7,13 +7,14 @@ use minijinja::{Environment, Error, Value};
 use regex::Regex;
 
 use super::commands;
+use super::ledger::Ledger;
 use super::missing::mistake;
-use crate::model::{Facts, size};
+use crate::model::size;
 use crate::python::range::Range;
 use crate::python::version::Version;
 use crate::rules::{Row, Tables};
 
-pub fn environment(facts: &Arc<Facts>, tables: Tables) -> Environment<'static> {
+pub fn environment(ledger: &Arc<Ledger>, tables: Tables) -> Environment<'static> {
     let mut environment = Environment::new();
     environment.add_filter("size", |bytes: f64| size::show(bytes as u64));
     environment.add_filter("listed", listed);
@@ -25,13 +26,13 @@ pub fn environment(facts: &Arc<Facts>, tables: Tables) -> Environment<'static> {
         .add_function("find", |text: Value, regex: &str| Ok::<_, Error>(find_all(text, regex)?.into_iter().next()));
     environment.add_function("find_all", find_all);
 
-    let known = Arc::clone(facts);
+    let known = Arc::clone(&ledger.facts);
     environment.add_function("pkg", move |name: Value| match name.as_str().and_then(|name| known.package(name)) {
         Some(package) => Value::from(package.version.as_str()),
         None if known.lists_all_packages() => Value::from(()),
         None => Value::UNDEFINED,
     });
-    commands::register(&mut environment, facts, &tables);
+    commands::register(&mut environment, ledger, &tables);
     let lookup_all = move |table: &str, key: Value| {
         let table = tables.get(table).ok_or_else(|| mistake(format!("there is no table `{table}`")))?;
         Ok::<Vec<_>, Error>(table.find(&key.to_string()).into_iter().map(row).collect())
@@ -44,7 +45,10 @@ pub fn environment(facts: &Arc<Facts>, tables: Tables) -> Environment<'static> {
 }
 
 pub fn function_names() -> Vec<String> {
-    environment(&Arc::default(), Tables::default()).globals().map(|(name, _)| name.to_owned()).collect()
+    environment(&Arc::new(Ledger::new(Arc::default())), Tables::default())
+        .globals()
+        .map(|(name, _)| name.to_owned())
+        .collect()
 }
 
 fn row(row: Row) -> Value {

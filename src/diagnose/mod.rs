@@ -5,6 +5,7 @@ pub mod examples;
 mod functions;
 mod haystack;
 mod judged;
+mod ledger;
 mod matcher;
 mod missing;
 mod rank;
@@ -73,7 +74,7 @@ fn finding(judged: &Judged, interpreter: &Interpreter) -> Finding {
         links: Vec::new(),
     };
     if let Some(matched) = &judged.matched {
-        wording::fill_in(&mut finding, matched, interpreter);
+        wording::fill_in(&mut finding, observation, matched, interpreter);
     }
     finding
 }

@@ -8,6 +8,7 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value};
 
 use super::functions;
+use super::ledger::Ledger;
 use super::missing::GAP;
 use crate::model::Facts;
 use crate::resolve::command;
@@ -25,6 +26,7 @@ pub enum Output {
 }
 
 pub struct Interpreter {
+    pub ledger: Arc<Ledger>,
     /// Reading an unknown fact is an error here, and so the condition does not hold.
     conditions: Environment<'static>,
     prose: Environment<'static>,
@@ -35,7 +37,8 @@ pub struct Interpreter {
 impl Interpreter {
     pub fn new(facts: &Facts, tables: Tables) -> Self {
         let facts = Arc::new(facts.clone());
-        let mut conditions = functions::environment(&facts, tables);
+        let ledger = Arc::new(Ledger::new(Arc::clone(&facts)));
+        let mut conditions = functions::environment(&ledger, tables);
         for (group, values) in plain_values(&facts) {
             conditions.add_global(group, Value::from(Serde(values)));
         }
@@ -49,7 +52,7 @@ impl Interpreter {
             let text = shown(value);
             Ok(out.write_str(&if value.is_safe() { text } else { command::quote(&text, &facts) })?)
         });
-        Self { conditions, prose, commands, defects: RefCell::default() }
+        Self { ledger, conditions, prose, commands, defects: RefCell::default() }
     }
 
     /// Completes `variables` with the trigger's `let` names, and tests its `when`.

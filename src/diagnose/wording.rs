@@ -3,12 +3,14 @@
 use super::matcher::Match;
 use super::missing::GAP;
 use super::scope::{Interpreter, Output};
-use crate::model::{Finding, Fix};
+use crate::model::{Action, Finding, Fix, Observation, Span};
+use crate::resolve::command;
 use crate::rules::FixTemplate;
 
-pub fn fill_in(finding: &mut Finding, matched: &Match, interpreter: &Interpreter) {
+pub fn fill_in(finding: &mut Finding, observation: &Observation, matched: &Match, interpreter: &Interpreter) {
     let Match { rule, trigger, variables } = matched;
-    let writer = Writer { matched, interpreter };
+    let writer = Writer { matched, interpreter, span: observation.span.as_ref() };
+    interpreter.ledger.note(&observation.actions);
     finding.rule = Some(rule.id.clone());
     finding.confidence = trigger.confidence;
     finding.title = writer.prose(trigger.title.unwrap_or(rule.title), rule.line).unwrap_or(rule.id.clone());
@@ -23,6 +25,7 @@ pub fn fill_in(finding: &mut Finding, matched: &Match, interpreter: &Interpreter
 struct Writer<'a> {
     matched: &'a Match<'a>,
     interpreter: &'a Interpreter,
+    span: Option<&'a Span>,
 }
 
 impl Writer<'_> {
@@ -31,12 +34,18 @@ impl Writer<'_> {
             let text = self.render(template?, output, fix.line)?;
             Some(text.trim_start_matches('\n').trim_end().to_owned()).filter(|text| !text.is_empty())
         };
+        // Better no action than one with a hole in it.
+        let whole = |template, output| block(template, output).filter(|text| !text.contains(GAP));
+        let (text, ledger) = (self.prose(fix.text, fix.line)?, &self.interpreter.ledger);
+        let mut actions = ledger.actions_in(&whole(fix.command, Output::Command).unwrap_or_default());
+        let edit = self.span.cloned().zip(whole(fix.edit, Output::Prose));
+        actions.extend(edit.map(|(span, new)| Action::Edit { span, new }));
         Some(Fix {
             kind: fix.kind,
-            text: self.prose(fix.text, fix.line)?,
-            // Better no command than one with a hole in it.
-            command: block(fix.command, Output::Command).filter(|command| !command.contains(GAP)),
+            text,
+            command: command::render(&actions, &ledger.facts),
             code: block(fix.code, Output::Prose).map(|code| code.replace(GAP, "...")),
+            actions,
         })
     }
 

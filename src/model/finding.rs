@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Confidence, FixKind, Severity};
+use super::{Action, Confidence, FixKind, Severity};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -65,4 +65,7 @@ pub struct Fix {
     /// To be typed into the user's shell, one command a line.
     pub command: Option<String>,
     pub code: Option<String>,
+    /// All that `command` does, in order, and then any edit.
+    #[serde(default)]
+    pub actions: Vec<Action>,
 }

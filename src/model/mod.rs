@@ -1,5 +1,6 @@
 //! Plain data that the readers, the rules and the reports share. No I/O.
 
+mod action;
 pub mod diff;
 pub mod facts;
 mod finding;
@@ -12,6 +13,7 @@ pub mod shape;
 pub mod size;
 pub mod words;
 
+pub use action::{Action, Install, Span};
 pub use facts::{Fact, Facts};
 pub use finding::{Evidence, Finding, Fix, Location};
 pub use kinds::Seen;

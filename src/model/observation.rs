@@ -1,7 +1,7 @@
 //! What readers hand to the rules.
 
 use super::kinds::Seen;
-use super::{Checked, Evidence, Location, Skipped};
+use super::{Action, Checked, Evidence, Location, Skipped, Span};
 
 /// One thing seen at one place. It holds no advice.
 #[derive(Clone, Debug)]
@@ -9,6 +9,10 @@ pub struct Observation {
     pub seen: Seen,
     pub evidence: Vec<Evidence>,
     pub location: Option<Location>,
+    /// The text at fault, where it is known exactly and can be rewritten alone.
+    pub span: Option<Span>,
+    /// Set on a plan: what the commands in its fields do.
+    pub actions: Vec<Action>,
     /// Set on a failure that deserves a finding even if no rule knows it: that finding's title.
     pub headline: Option<String>,
     pub aftermath: Aftermath,
@@ -63,6 +67,8 @@ impl Observation {
             seen: seen.into(),
             evidence: Vec::new(),
             location: None,
+            span: None,
+            actions: Vec::new(),
             headline: None,
             aftermath: Aftermath::default(),
             moment: None,

@@ -8,6 +8,7 @@ use crate::model::{Evidence, Facts, Observation};
 use crate::python::frameworks;
 use crate::python::requirement::Request;
 use crate::resolve::choose::{Miss, Refusal, Wanted};
+use crate::resolve::command;
 use crate::resolve::install::Installation;
 use crate::resolve::machine::Machine;
 use crate::resolve::release;
@@ -56,7 +57,7 @@ fn as_asked<'a>(machine: &Machine<'a>, requests: &[Request]) -> Machine<'a> {
 
 /// What to do for each framework that fits, and what stands in the way.
 pub fn plan(groups: &[Group], machine: &Machine, facts: &Facts) -> (Vec<Observation>, Vec<Observation>) {
-    let (mut plans, mut obstacles) = (Vec::<InstallPlan>::new(), Vec::new());
+    let (mut plans, mut obstacles) = (Vec::<(InstallPlan, _)>::new(), Vec::new());
     for &(framework, ref requests) in groups {
         let machine = &as_asked(machine, requests);
         let outcome = match machine.wants {
@@ -69,19 +70,18 @@ pub fn plan(groups: &[Group], machine: &Machine, facts: &Facts) -> (Vec<Observat
         match outcome {
             Ok(installation) => {
                 obstacles.extend(through_ptx(&installation, machine));
-                let beside = plans.iter().map(|plan| plan.framework.clone()).collect();
-                plans.push(InstallPlan {
-                    beside,
-                    ..chosen(installation, Wanted { framework, requests }, machine, facts)
-                });
+                let beside = plans.iter().map(|(plan, _)| plan.framework.clone()).collect();
+                let actions = installation.actions();
+                let plan = chosen(installation, Wanted { framework, requests }, machine, facts);
+                plans.push((InstallPlan { beside, ..plan }, actions));
             }
             Err(refusal) => obstacles.push(refused(refusal, framework, requests, machine, facts)),
         }
     }
-    if let Some(last) = plans.last_mut() {
+    if let Some((last, _)) = plans.last_mut() {
         last.is_last = true;
     }
-    (plans.into_iter().map(Observation::new).collect(), obstacles)
+    (plans.into_iter().map(|(plan, actions)| Observation { actions, ..Observation::new(plan) }).collect(), obstacles)
 }
 
 fn chosen(installation: Installation, wanted: Wanted, machine: &Machine, facts: &Facts) -> InstallPlan {
@@ -97,7 +97,7 @@ fn chosen(installation: Installation, wanted: Wanted, machine: &Machine, facts: 
         runtime: build.runtime().map(str::to_owned),
         pythons: choice.wheels.pythons(),
         requirements: installation.install.requirements.clone(),
-        command: installation.command(facts),
+        command: command::render(&installation.actions(), facts).unwrap_or_default(),
         conda: choice.conda(),
         cudnn_below: choice.cudnn_below.map(str::to_owned),
         gpus,
@@ -140,6 +140,9 @@ fn refused(
     let is_limited = requests.iter().any(Request::is_limited);
     let instead = is_limited.then(|| Installation::plan(framework, &unlimited, machine, facts).ok()).flatten();
     let on_cpu = Installation::plan(framework, requests, &machine.for_cpu(), facts).ok();
+    let on_cpu = on_cpu.filter(|it| it.choice.build.kind() == "cpu");
+    let [instead_actions, cpu_actions] =
+        [&instead, &on_cpu].map(|it| it.as_ref().map(Installation::actions).unwrap_or_default());
     let request = requests.iter().map(|request| request.text.as_str()).collect::<Vec<_>>().join(" ");
     let mut misses = refusal.misses.into_iter();
     let first = misses.next();
@@ -152,8 +155,9 @@ fn refused(
         found: first.and_then(|miss| miss.found),
         also: misses.map(|miss| format!("{} {}", miss.constraint, miss.needed.unwrap_or_default())).collect(),
         instead: instead.as_ref().map(|it| it.install.requirements.clone()).unwrap_or_default(),
-        instead_command: instead.map(|it| it.command(facts)),
-        cpu_command: on_cpu.filter(|it| it.choice.build.kind() == "cpu").map(|it| it.command(facts)),
+        instead_command: command::render(&instead_actions, facts),
+        cpu_command: command::render(&cpu_actions, facts),
     };
-    Observation::new(seen).with_evidence(Evidence::new("request", request))
+    let actions = [instead_actions, cpu_actions].concat();
+    Observation { actions, ..Observation::new(seen) }.with_evidence(Evidence::new("request", request))
 }

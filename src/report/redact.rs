@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::words;
-use crate::model::{Evidence, Report};
+use crate::model::{Action, Evidence, Report};
 use crate::secrets;
 
 /// A report that is safe to print or serve. Only such a one can be rendered, so no command can forget to mask.
@@ -19,6 +19,16 @@ impl Masked {
         let mut report = mask(report)?;
         for evidence in report.findings.iter_mut().flat_map(|finding| &mut finding.evidence) {
             evidence.text = words::shorten(&evidence.text, Evidence::LIMIT);
+        }
+        let steps = report.plan.iter_mut().flat_map(|plan| &mut plan.steps);
+        let fixes = report.findings.iter_mut().flat_map(|finding| &mut finding.fixes).chain(steps);
+        for action in fixes.flat_map(|fix| &mut fix.actions) {
+            // Here a value stands apart from the name that shows it to be a secret.
+            if let Action::SetVariable { name, value } = action {
+                let masked = secrets::mask(&format!("export {name}=\"{value}\""), &[]);
+                *value =
+                    masked.split_once("=\"").map_or("", |(_, rest)| rest.strip_suffix('"').unwrap_or(rest)).to_owned();
+            }
         }
         Ok(Self(report))
     }

@@ -22,7 +22,7 @@ pub fn show(rule: &Rule, style: Style) -> String {
     page += &format!("\n{}\n", style.wrap("  ", 2, &prose(rule.cause)));
     for fix in &rule.fixes {
         let (command, code) = (fix.command.map(block), fix.code.map(block));
-        page += &text::fix(&Fix { kind: fix.kind, text: prose(fix.text), command, code }, style);
+        page += &text::fix(&Fix { kind: fix.kind, text: prose(fix.text), command, code, actions: Vec::new() }, style);
     }
     page += "\n";
     page.extend(rule.triggers.iter().map(|it| row("fires on", &trigger(it))));

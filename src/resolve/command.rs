@@ -1,99 +1,97 @@
-//! Commands for the user's installer and shell.
+//! Writes actions out as commands for the user's installer and shell.
 
-use crate::model::Facts;
 use crate::model::facts::{Installer, Os, Shell};
+use crate::model::{Action, Facts, Install};
 use crate::python::requirement::Parts;
 
-#[derive(Clone, Debug, Default)]
-pub struct Install {
-    pub requirements: Vec<String>,
-    pub index: Option<String>,
-    pub upgrade: bool,
-    pub reinstall: bool,
-    pub no_deps: bool,
-    pub no_build_isolation: bool,
-    pub no_cache: bool,
-    /// Whether conda installed what is to be moved, and so must move it.
-    pub conda: bool,
+/// One command a line. None if there is nothing to type.
+pub fn render(actions: &[Action], facts: &Facts) -> Option<String> {
+    let commands = actions.iter().filter_map(|action| {
+        Some(match action {
+            Action::Install(what) => install(what, facts),
+            Action::Uninstall { packages } => uninstall(packages, facts),
+            Action::SetVariable { name, value } => set_variable(name, value, facts),
+            Action::UnsetVariable { name } => unset_variable(name, facts),
+            Action::AddLibraryPath { folders } => add_library_folders(folders, facts),
+            Action::Run { command } => command.clone(),
+            Action::Edit { .. } => return None,
+        })
+    });
+    commands.reduce(|all, command| all + "\n" + &command)
 }
 
-impl Install {
-    pub fn command(&self, facts: &Facts) -> String {
-        if self.conda {
-            return self.for_conda(facts);
-        }
-        let needs_pip = self.reinstall || self.no_deps || self.no_build_isolation || self.no_cache;
-        if installer(facts) == Installer::Poetry && !needs_pip && self.names().count() == self.requirements.len() {
-            return self.for_poetry(facts);
-        }
-        let mut words = vec![pip("install", facts)];
-        // uv's plain flags would reach every dependency, torch among them.
-        let is_uv = installer(facts) == Installer::Uv;
-        let by_name = is_uv && self.names().next().is_some();
-        for (on, flag) in [(self.upgrade, "--upgrade-package"), (self.reinstall, "--reinstall-package")] {
-            words.extend(self.names().filter(|_| on && by_name).map(|name| format!("{flag} {name}")));
-        }
-        let flags = [
-            (self.upgrade && !by_name, "--upgrade"),
-            (self.reinstall && !by_name, "--force-reinstall"),
-            (self.no_cache, if is_uv { "--no-cache" } else { "--no-cache-dir" }),
-            (self.no_deps, "--no-deps"),
-            (self.no_build_isolation, "--no-build-isolation"),
-        ];
-        words.extend(flags.iter().filter(|(on, _)| *on).map(|(_, flag)| (*flag).to_owned()));
-        words.extend(self.requirements.iter().map(|requirement| quote(requirement, facts)));
-        words.extend(self.index.iter().map(|index| format!("--index-url {}", quote(index, facts))));
-        let bootstrap = lacks_pip(facts).then(|| format!("{} -m ensurepip\n", python(facts)));
-        bootstrap.unwrap_or_default() + &words.join(" ")
+fn install(install: &Install, facts: &Facts) -> String {
+    if install.conda {
+        return conda_install(install, facts);
     }
-
-    /// The distributions that are asked for by name, and not by a path, an address or an option.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        let parts = self.requirements.iter().map(|requirement| Parts::of(requirement));
-        parts.filter(|it| it.is_named() && !it.name.ends_with(".txt")).map(|it| it.name)
+    let needs_pip = install.reinstall || install.no_deps || install.no_build_isolation || install.no_cache;
+    if installer(facts) == Installer::Poetry && !needs_pip && names(install).count() == install.requirements.len() {
+        return poetry_add(install, facts);
     }
-
-    fn for_conda(&self, facts: &Facts) -> String {
-        let verb = if self.upgrade && self.names().eq(&self.requirements) { "update" } else { "install" };
-        let mut words = vec![format!("conda {verb} -c conda-forge")];
-        let is_elsewhere = facts.python.command.as_str().is_some_and(|command| command.contains(['/', '\\']));
-        words
-            .extend(facts.python.prefix.as_str().filter(|_| is_elsewhere).map(|it| format!("-p {}", quote(it, facts))));
-        words.extend(self.reinstall.then(|| "--force-reinstall".to_owned()));
-        for requirement in &self.requirements {
-            let prefix = if Parts::of(requirement).name == "torch" { "py" } else { "" };
-            words.push(quote(&format!("{prefix}{requirement}"), facts));
-        }
-        words.join(" ")
+    let mut words = vec![pip("install", facts)];
+    // uv's plain flags would reach every dependency, torch among them.
+    let is_uv = installer(facts) == Installer::Uv;
+    let by_name = is_uv && names(install).next().is_some();
+    for (on, flag) in [(install.upgrade, "--upgrade-package"), (install.reinstall, "--reinstall-package")] {
+        words.extend(names(install).filter(|_| on && by_name).map(|name| format!("{flag} {name}")));
     }
-
-    /// What pip put into Poetry's environment, the next `poetry install` would undo.
-    fn for_poetry(&self, facts: &Facts) -> String {
-        let mut add = String::from("poetry add");
-        if let Some(index) = &self.index {
-            let source = quote(index.trim_end_matches('/').rsplit('/').next().unwrap_or_default(), facts);
-            add = format!(
-                "poetry source add --priority=explicit {source} {}\n{add} --source {source}",
-                quote(index, facts)
-            );
-        }
-        let words = self.requirements.iter().zip(self.names()).map(|(requirement, name)| {
-            quote(
-                &if self.upgrade && requirement == name { format!("{name}@latest") } else { requirement.clone() },
-                facts,
-            )
-        });
-        format!("{add} {}", words.collect::<Vec<_>>().join(" "))
-    }
+    let flags = [
+        (install.upgrade && !by_name, "--upgrade"),
+        (install.reinstall && !by_name, "--force-reinstall"),
+        (install.no_cache, if is_uv { "--no-cache" } else { "--no-cache-dir" }),
+        (install.no_deps, "--no-deps"),
+        (install.no_build_isolation, "--no-build-isolation"),
+    ];
+    words.extend(flags.iter().filter(|(on, _)| *on).map(|(_, flag)| (*flag).to_owned()));
+    words.extend(install.requirements.iter().map(|requirement| quote(requirement, facts)));
+    words.extend(install.index.iter().map(|index| format!("--index-url {}", quote(index, facts))));
+    let bootstrap = lacks_pip(facts).then(|| format!("{} -m ensurepip\n", python(facts)));
+    bootstrap.unwrap_or_default() + &words.join(" ")
 }
 
-pub fn uninstall(names: &[String], facts: &Facts) -> String {
+/// The distributions that are asked for by name, and not by a path, an address or an option.
+fn names(install: &Install) -> impl Iterator<Item = &str> {
+    let parts = install.requirements.iter().map(|requirement| Parts::of(requirement));
+    parts.filter(|it| it.is_named() && !it.name.ends_with(".txt")).map(|it| it.name)
+}
+
+fn conda_install(install: &Install, facts: &Facts) -> String {
+    let verb = if install.upgrade && names(install).eq(&install.requirements) { "update" } else { "install" };
+    let mut words = vec![format!("conda {verb} -c conda-forge")];
+    let is_elsewhere = facts.python.command.as_str().is_some_and(|command| command.contains(['/', '\\']));
+    words.extend(facts.python.prefix.as_str().filter(|_| is_elsewhere).map(|it| format!("-p {}", quote(it, facts))));
+    words.extend(install.reinstall.then(|| "--force-reinstall".to_owned()));
+    for requirement in &install.requirements {
+        let prefix = if Parts::of(requirement).name == "torch" { "py" } else { "" };
+        words.push(quote(&format!("{prefix}{requirement}"), facts));
+    }
+    words.join(" ")
+}
+
+/// What pip put into Poetry's environment, the next `poetry install` would undo.
+fn poetry_add(install: &Install, facts: &Facts) -> String {
+    let mut add = String::from("poetry add");
+    if let Some(index) = &install.index {
+        let source = quote(index.trim_end_matches('/').rsplit('/').next().unwrap_or_default(), facts);
+        add =
+            format!("poetry source add --priority=explicit {source} {}\n{add} --source {source}", quote(index, facts));
+    }
+    let words = install.requirements.iter().zip(names(install)).map(|(requirement, name)| {
+        quote(
+            &if install.upgrade && requirement == name { format!("{name}@latest") } else { requirement.clone() },
+            facts,
+        )
+    });
+    format!("{add} {}", words.collect::<Vec<_>>().join(" "))
+}
+
+fn uninstall(names: &[String], facts: &Facts) -> String {
     let names: Vec<_> = names.iter().map(|name| quote(name, facts)).collect();
     let yes = if installer(facts) == Installer::Uv { "" } else { " -y" };
     format!("{}{yes} {}", pip("uninstall", facts), names.join(" "))
 }
 
-pub fn set_variable(name: &str, value: &str, facts: &Facts) -> String {
+fn set_variable(name: &str, value: &str, facts: &Facts) -> String {
     match shell(facts) {
         Shell::Posix => format!("export {name}={}", quote(value, facts)),
         Shell::Fish => format!("set -gx {name} {}", quote(value, facts)),
@@ -102,7 +100,7 @@ pub fn set_variable(name: &str, value: &str, facts: &Facts) -> String {
     }
 }
 
-pub fn unset_variable(name: &str, facts: &Facts) -> String {
+fn unset_variable(name: &str, facts: &Facts) -> String {
     match shell(facts) {
         Shell::Posix => format!("unset {name}"),
         Shell::Fish => format!("set -e {name}"),
@@ -112,7 +110,7 @@ pub fn unset_variable(name: &str, facts: &Facts) -> String {
 }
 
 /// Puts `folders` first among those in which shared libraries are looked for.
-pub fn add_library_folders(folders: &[String], facts: &Facts) -> String {
+fn add_library_folders(folders: &[String], facts: &Facts) -> String {
     let joined = |separator| quote(&folders.join(separator), facts);
     match shell(facts) {
         Shell::Posix => format!("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", joined(":")),
@@ -228,11 +226,11 @@ mod tests {
                 r#"& "C:\a b\py.exe" -m pip install --force-reinstall"#,
             ),
         ] {
-            assert_eq!(install.command(&facts(installer, shell, python)), format!("{start} {tail}"));
+            assert_eq!(super::install(&install, &facts(installer, shell, python)), format!("{start} {tail}"));
         }
         install.reinstall = false;
         assert_eq!(
-            install.command(&facts(Installer::Poetry, Shell::Posix, "python")),
+            super::install(&install, &facts(Installer::Poetry, Shell::Posix, "python")),
             "poetry source add --priority=explicit cu126 https://example.org/cu126\n\
              poetry add --source cu126 \"torch>=2\""
         );

@@ -1,11 +1,10 @@
 //! From a chosen build to the commands that put it in place of what is installed.
 
 use super::choose::{Choice, Installed, Refusal, Wanted};
-use super::command::{self, Install};
 use super::machine::Machine;
 use super::release::{self, Build, Wheels};
-use crate::model::Facts;
 use crate::model::facts::Package;
+use crate::model::{Action, Facts, Install};
 use crate::python::frameworks;
 use crate::python::requirement::Request;
 use crate::python::version::{self, Version};
@@ -56,9 +55,9 @@ impl<'a> Installation<'a> {
         Ok(Self { kept: installed.is_some_and(|it| it.version == choice.version), choice, install, rivals, carried })
     }
 
-    pub fn command(&self, facts: &Facts) -> String {
-        let removal = (!self.rivals.is_empty()).then(|| command::uninstall(&self.rivals, facts) + "\n");
-        removal.unwrap_or_default() + &self.install.command(facts)
+    pub fn actions(&self) -> Vec<Action> {
+        let removal = (!self.rivals.is_empty()).then(|| Action::Uninstall { packages: self.rivals.clone() });
+        removal.into_iter().chain([Action::Install(self.install.clone())]).collect()
     }
 }
 

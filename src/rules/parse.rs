@@ -66,6 +66,7 @@ struct FixSpec {
     text: String,
     command: Option<String>,
     code: Option<String>,
+    edit: Option<String>,
     when: Option<String>,
 }
 
@@ -184,12 +185,13 @@ impl Source {
 
     fn fix(&self, spec: Spanned<FixSpec>) -> FixTemplate {
         let line = self.line(spec.span().start);
-        let FixSpec { kind, text, command, code, when } = spec.into_inner();
+        let FixSpec { kind, text, command, code, edit, when } = spec.into_inner();
         FixTemplate {
             kind,
             text: keep(text),
             command: command.map(keep),
             code: code.map(keep),
+            edit: edit.map(keep),
             when: when.map(keep),
             line,
         }

@@ -96,6 +96,7 @@ pub struct FixTemplate {
     pub text: Text,
     pub command: Option<Text>,
     pub code: Option<Text>,
+    pub edit: Option<Text>,
     pub when: Option<Text>,
     pub line: u32,
 }

@@ -62,7 +62,7 @@ fn check_body(rule: &Rule, empty: &Scope) -> Result<(), RuleError> {
     let texts = [("title", Some(rule.title)), ("cause", Some(rule.cause))];
     check_texts(&whole, None, &texts).map_err(|reason| rule.error(rule.line, reason))?;
     for fix in &rule.fixes {
-        let texts = [("text", Some(fix.text)), ("command", fix.command), ("code", fix.code)];
+        let texts = [("text", Some(fix.text)), ("command", fix.command), ("code", fix.code), ("edit", fix.edit)];
         check_texts(&whole, fix.when, &texts).map_err(|reason| rule.error(fix.line, reason))?;
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! Tests that drive the real binary. One crate, so that it is linked once.
 
+mod actions;
 mod catalogue;
 mod circles;
 mod diff;

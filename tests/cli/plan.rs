@@ -5,6 +5,7 @@ mod gpus;
 mod install;
 mod installed;
 mod manifests;
+mod tables;
 
 use serde_json::{Value, json};
 

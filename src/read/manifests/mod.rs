@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::model::kinds::Seen;
-use crate::model::{Checked, Evidence, Facts, Location, Observation, Reading, Skipped};
+use crate::model::{Checked, Evidence, Facts, Location, Observation, Reading, Skipped, Span};
 use crate::python::frameworks;
 use crate::python::requirement::Request;
 use crate::system::table::Tables;
@@ -66,7 +66,7 @@ impl Source {
     }
 
     fn place(&self, line: usize, text: &str) -> Place {
-        Place { file: self.name.clone(), line: line as u64 + 1, text: text.trim().to_owned() }
+        Place { file: self.name.clone(), line: line as u64 + 1, text: text.trim().to_owned(), column: None }
     }
 
     /// The first line from `start` on that holds `words` whole, for parsers that keep no positions.
@@ -88,6 +88,8 @@ pub struct Place {
     pub file: String,
     pub line: u64,
     pub text: String,
+    /// Where `text` starts in its line, if a requirement that starts it can be rewritten with no other change.
+    column: Option<u64>,
 }
 
 impl Place {
@@ -97,6 +99,12 @@ impl Place {
 
     pub fn location(&self) -> Location {
         Location { file: Some(self.file.clone()), line: Some(self.line), ..Location::default() }
+    }
+
+    /// The range of `requirement`, if it is written here just so.
+    pub fn span(&self, requirement: &str) -> Option<Span> {
+        let column = self.column.filter(|_| self.text.starts_with(requirement))?;
+        Some(Span { file: self.file.clone(), line: self.line, column, old: requirement.to_owned() })
     }
 
     pub fn observe(&self, seen: impl Into<Seen>) -> Observation {

@@ -157,7 +157,10 @@ impl Asked<'_> {
             && release::reaches_outside(other_name, &other.request, self.tables);
         if !is_doubtful && self.releases().iter().all(|it| needs(it).is_some_and(|it| !it.works.meets(&other.request)))
         {
-            return Some(other.clash(PinProblem::Conflict, &self, Some(newest.best)));
+            // What is needed would take the place of these too.
+            let Request { extras, tag, marker, text, .. } = &other.request;
+            let span = other.place.span(text).filter(|_| extras.is_empty() && tag.is_none() && marker.is_true());
+            return Some(Observation { span, ..other.clash(PinProblem::Conflict, &self, Some(newest.best)) });
         }
         let (tag, other_tag) = (self.tag()?, other.tag()?);
         (other.is_torch_s() && tag != other_tag).then(|| other.clash(PinProblem::MixedBuilds, &self, Some(tag.clone())))

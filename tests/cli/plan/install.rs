@@ -130,3 +130,12 @@ fn bad_arguments_say_what_would_do() {
         assert!(outcome.code == 2 && outcome.stderr.contains(says), "{outcome:#?}");
     }
 }
+
+#[test]
+fn a_plan_s_steps_are_actions() {
+    let host = Host::nvidia("580.65.06", "13.0", &[T4]).with("packages.onnxruntime", json!({"version": "1.20.1"}));
+    let report = host.json("plan install onnxruntime").json();
+    let actions = &report["plan"]["steps"][0]["actions"];
+    assert_eq!(actions[0], json!({"action": "uninstall", "packages": ["onnxruntime"]}));
+    assert!(actions[1]["requirements"][0].as_str().unwrap().starts_with("onnxruntime-gpu"), "{actions}");
+}

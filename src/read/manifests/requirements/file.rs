@@ -22,7 +22,11 @@ impl PipInstall<'_> {
         let written: Vec<_> = source.text.lines().collect();
         let lines = if self.installer == Installer::Uv { uv::lines(&source.text) } else { pip::lines(&source.text) };
         for (number, line) in lines {
-            self.add_line(&line, &source.place(number, written[number].trim_end_matches('\\')), &source.folder);
+            let place = source.place(number, written[number].trim_end_matches('\\'));
+            let indent = written[number].chars().take_while(|c| c.is_whitespace()).count() as u64;
+            // Another release has other hashes; and in an image, the file may be another of the same name.
+            let column = (self.is_here && !line.contains("--h")).then_some(indent + 1);
+            self.add_line(&line, &Place { column, ..place }, &source.folder);
         }
         self.open.pop();
     }
