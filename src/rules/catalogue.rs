@@ -45,9 +45,14 @@ impl Catalogue {
             let unlisted = || format!("cannot list {}", path.display());
             let as_given = |files: Vec<PathBuf>| Vec::from_iter(files.iter().map(|file| caller.as_given(path, file)));
             let files = files::rule_files(folder).map(as_given).with_context(unlisted)?;
-            ensure!(!files.is_empty(), "{} holds no .toml rule file; check the path given to --rules", path.display());
+            let tables = files::tables(folder).map(as_given).with_context(unlisted)?;
+            ensure!(
+                !files.is_empty() || !tables.is_empty(),
+                "{} holds no .toml rule file; check the path given to --rules",
+                path.display()
+            );
             files.iter().try_for_each(|file| self.add_file(file, caller))?;
-            self.add_tables(files::tables(folder).map(as_given).with_context(unlisted)?, caller)?;
+            self.add_tables(tables, caller)?;
         }
         self.validate(self.built_in, functions)
     }

@@ -111,7 +111,6 @@ impl Cell {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::read::log::{CUE_MEANINGS, PHRASE_MEANINGS, SHORTEST_PHRASE, unquoted};
     use crate::system::table::Tables;
 
     #[test]

@@ -95,6 +95,7 @@ fn a_saved_report_without_actions_still_opens() {
     let sandbox = Sandbox::new();
     let mut report = check(&sandbox, "torch==2.4.1\ntorchvision==0.15.2");
     report["findings"][0]["fixes"][0].as_object_mut().unwrap().remove("actions").unwrap();
+    report["facts"] = json!({"system": {"arch": {"value": "x86_64", "from": "test"}}});
     sandbox.write("old.json", report.to_string());
     let outcome = sandbox.run(&["check", "--host", "old.json"]);
     assert_eq!(outcome.code, 0, "{outcome:#?}");

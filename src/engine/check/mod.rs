@@ -39,9 +39,9 @@ pub fn check(context: &Context, request: &Request) -> Result<Masked> {
     if host::is_local(context) {
         reading.absorb(imports::examine(&request.paths, &facts, context)?);
     }
-    let others: Vec<_> = paths.iter().filter(|path| !manifests::claims(path)).cloned().collect();
+    let others: Vec<_> = paths.iter().filter(|path| !manifests::claims(&context.caller.path(path))).cloned().collect();
     reading.absorb(files::examine(&others, &facts, context)?);
-    reading.absorb(manifests::examine(&paths, &facts, tables));
+    reading.absorb(manifests::examine(&paths, &facts, tables, &context.caller));
     if request.deep {
         reading.absorb(deep::examine(&facts, context)?);
     }

@@ -31,7 +31,7 @@ pub fn read(source: &Source, knowledge: Knowledge, reading: &mut Reading) -> Res
     let start = source.text.lines().position(|line| line.contains("pip:")).unwrap_or(0);
     // The environment is yet to be made, with a pip of its own.
     let unknown = Facts::default();
-    let mut install = PipInstall::here(Installer::Pip(None), &unknown, knowledge.tables, reading);
+    let mut install = PipInstall::here(Installer::Pip(None), &unknown, knowledge, reading);
     for line in entries.iter().filter_map(|entry| entry["pip"].as_vec()).flatten().filter_map(Yaml::as_str) {
         install.add_line(line, &source.locate(line, start), &source.folder);
     }

@@ -15,15 +15,16 @@ use crate::model::{Checked, Evidence, Facts, Location, Observation, Reading, Ski
 use crate::python::frameworks;
 use crate::python::requirement::Request;
 use crate::system::table::Tables;
-use crate::system::text;
+use crate::system::{Caller, text};
 pub use kind::{Kind, find};
 
 /// The largest lock files, with their hashes, are a few megabytes.
 const LIMIT: u64 = 16 << 20;
 
-/// What files cannot tell.
+/// Where paths start, and what files cannot tell.
 #[derive(Clone, Copy)]
 pub struct Knowledge<'a> {
+    pub caller: &'a Caller,
     /// For `installer-options` and `cuda-extensions`.
     pub tables: &'a Tables,
     /// Whether a framework, the first, rules out a companion.
@@ -32,13 +33,13 @@ pub struct Knowledge<'a> {
 
 /// What the file installs, and the lines that its installer would refuse.
 pub fn read(path: &Path, kind: Kind, facts: &Facts, knowledge: Knowledge) -> Result<(Vec<Environment>, Reading)> {
-    let source = Source::read(path)?;
+    let source = Source::read(path, knowledge.caller)?;
     let mut reading = Reading::default();
     let environments = match kind {
         Kind::Requirements | Kind::Constraints => {
-            vec![requirements::read(path, &source, kind, facts, knowledge.tables, &mut reading)]
+            vec![requirements::read(path, &source, kind, facts, knowledge, &mut reading)]
         }
-        Kind::Pyproject => pyproject::read(&source, knowledge.tables, &mut reading)?,
+        Kind::Pyproject => pyproject::read(&source, knowledge, &mut reading)?,
         Kind::Conda => vec![conda::read(&source, knowledge, &mut reading)?],
         Kind::Dockerfile => docker::read(&source, knowledge, &mut reading)?,
     };
@@ -58,9 +59,9 @@ struct Source {
 }
 
 impl Source {
-    fn read(path: &Path) -> Result<Self> {
+    fn read(path: &Path, caller: &Caller) -> Result<Self> {
         let name = path.display().to_string();
-        let text = text::read(path, LIMIT).with_context(|| format!("cannot read {name}"))?;
+        let text = text::read(&caller.path(path), LIMIT).with_context(|| format!("cannot read {name}"))?;
         ensure!(!text.contains('\0'), "{name} is not text; check the path, or save it as UTF-8");
         Ok(Self { name, folder: path.parent().unwrap_or(Path::new("")).to_owned(), text })
     }

@@ -4,16 +4,15 @@ use anyhow::{Context, Result};
 use toml::Value;
 
 use super::requirements::{Installer, PipInstall};
-use super::{Environment, Origin, Pin, Source};
+use super::{Environment, Knowledge, Origin, Pin, Source};
 use crate::model::facts::normalise_name;
 use crate::model::{Facts, Reading};
 use crate::python::version;
-use crate::system::table::Tables;
 
 /// The dependencies alone, and then with each optional group, since two groups need not go together.
-pub fn read(source: &Source, tables: &Tables, reading: &mut Reading) -> Result<Vec<Environment>> {
+pub fn read(source: &Source, knowledge: Knowledge, reading: &mut Reading) -> Result<Vec<Environment>> {
     let document = Value::Table(source.text.parse().with_context(|| format!("{} is not valid TOML", source.name))?);
-    let project = Project { source, document: &document, tables };
+    let project = Project { source, document: &document, knowledge };
     let mut main = project.listed(project.at("project.dependencies"), reading);
     main.extend(project.poetry(project.at("tool.poetry.dependencies")));
 
@@ -38,7 +37,7 @@ pub fn read(source: &Source, tables: &Tables, reading: &mut Reading) -> Result<V
 struct Project<'a> {
     source: &'a Source,
     document: &'a Value,
-    tables: &'a Tables,
+    knowledge: Knowledge<'a>,
 }
 
 impl Project<'_> {
@@ -47,7 +46,7 @@ impl Project<'_> {
     }
 
     fn listed(&self, list: Option<&Value>, reading: &mut Reading) -> Vec<Pin> {
-        let mut install = PipInstall::new(Installer::of(&Facts::default()), Origin::default(), self.tables, reading);
+        let mut install = PipInstall::new(Installer::of(&Facts::default()), Origin::default(), self.knowledge, reading);
         for text in list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str) {
             let quoted =
                 [format!("\"{text}\""), format!("'{text}'")].into_iter().find(|it| self.source.text.contains(it));

@@ -11,15 +11,16 @@ use anyhow::Result;
 use crate::model::words::BaseProblem;
 use crate::model::{Facts, Reading, Seen};
 use crate::read::manifests::{self, Environment, Kind, Knowledge, Pin};
+use crate::system::Caller;
 use crate::system::table::Tables;
 use pins::{Asked, shares_marker};
 
 /// How many earlier requests for the same distribution each is compared with.
 const MOST_NAMESAKES: usize = 64;
 
-pub fn examine(path: &Path, kind: Kind, facts: &Facts, tables: &Tables) -> Result<Reading> {
+pub fn examine(path: &Path, kind: Kind, facts: &Facts, tables: &Tables, caller: &Caller) -> Result<Reading> {
     let clash = |pin: &Pin, other: &Pin| Asked { pin, tables }.against(Asked { pin: other, tables }).is_some();
-    let (environments, mut reading) = manifests::read(path, kind, facts, Knowledge { tables, clash: &clash })?;
+    let (environments, mut reading) = manifests::read(path, kind, facts, Knowledge { caller, tables, clash: &clash })?;
     for environment in &environments {
         let mut seen = pins::contradictions(environment, tables);
         let environment = &narrowed(environment, kind);
@@ -86,7 +87,7 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let (path, text) = (folder.path().join("file"), String::from_iter(text));
             std::fs::write(&path, &text).unwrap();
-            for observation in examine(&path, kind, &Facts::default(), &Tables::built_in()).into_iter().flat_map(|it| it.observations) {
+            for observation in examine(&path, kind, &Facts::default(), &Tables::built_in(), &Caller::at(folder.path())).into_iter().flat_map(|it| it.observations) {
                 prop_assert!(observation.location.unwrap().line.unwrap() <= text.lines().count() as u64);
             }
         }

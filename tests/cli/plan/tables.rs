@@ -26,11 +26,10 @@ fn a_plan_and_a_check_follow_a_team_s_table() {
 fn a_log_is_read_with_a_team_s_phrases() {
     let sandbox = Sandbox::new();
     sandbox.write("job.log", "starting\nwatchdog: the reactor has melted\n");
-    let title =
-        |change| with_table(&sandbox, "log-phrases.tsv", change, "explain job.log").json()["findings"][0].take();
-    let (usual, taught) = (title(("what():", "what():")), title(("what():", "has melted")));
-    assert_ne!(usual["severity"], "error");
-    assert_eq!((&taught["severity"], &taught["evidence"][0]["line"]), (&"error".into(), &2.into()));
+    let verdict = |phrase| {
+        with_table(&sandbox, "log-phrases.tsv", ("what():", phrase), "explain job.log").json()["verdict"].take()
+    };
+    assert_eq!([verdict("what():"), verdict("has melted")], ["unknown", "error"]);
 }
 
 #[test]

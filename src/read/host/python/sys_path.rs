@@ -1,6 +1,6 @@
 //! `sys.path` as the `site` module would build it, with `.pth` files read as text.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::system::path;
 use crate::system::{Caller, search, small_text};

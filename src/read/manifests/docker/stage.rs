@@ -188,7 +188,7 @@ impl Stage {
         }
         let (is_for_cuda, origin) = (is_for_cuda(call, run), origin(call, run));
         let installer = if call.has("uv") { Installer::Uv } else { Installer::Pip(None) };
-        let mut install = PipInstall::new(installer, origin, run.knowledge.tables, run.reading);
+        let mut install = PipInstall::new(installer, origin, run.knowledge, run.reading);
         install.add_arguments(arguments, run.locate, &run.source.folder);
         let mut installed = install.finish();
         // uv takes a package from the first index that has it, and pip from the one with the newest.

@@ -16,7 +16,7 @@ impl PipInstall<'_> {
                 self.add_requirement(word, &locate(word));
                 continue;
             }
-            match option(word, self.tables) {
+            match option(word, self.knowledge.tables) {
                 Some((flag, attached)) if flag.takes_value() => {
                     let value = attached.or_else(|| words.next()).unwrap_or_default();
                     match flag.means() {

@@ -13,7 +13,7 @@ const DEEPEST_INCLUDE: usize = 64;
 
 impl PipInstall<'_> {
     pub(super) fn add_file(&mut self, path: &Path, source: &Source) {
-        let real = path.canonicalize().unwrap_or(path.to_owned());
+        let real = self.real(path);
         self.included.push((real.clone(), self.is_in_constraints));
         self.open.push(real);
         if let Some((line, refusal)) = self.undecodable(path, source) {
@@ -31,6 +31,11 @@ impl PipInstall<'_> {
         self.open.pop();
     }
 
+    fn real(&self, path: &Path) -> PathBuf {
+        let path = self.knowledge.caller.path(path);
+        path.canonicalize().unwrap_or(path)
+    }
+
     /// The first line that the installer cannot decode. Only comments hold such letters, so the rest can be judged.
     fn undecodable(&self, path: &Path, source: &Source) -> Option<(usize, Refusal)> {
         let first_bad = |text: &str| text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));
@@ -38,7 +43,7 @@ impl PipInstall<'_> {
         if coding.is_none() && (first_bad(&source.text).is_none() || self.installer.falls_back(self.facts)) {
             return None;
         }
-        let bytes = text::read_bytes(path, LIMIT).ok()?;
+        let bytes = text::read_bytes(&self.knowledge.caller.path(path), LIMIT).ok()?;
         // A file may hold the replacement character itself.
         if encoding_rs::Encoding::for_bom(&bytes).is_some() || (coding.is_none() && str::from_utf8(&bytes).is_ok()) {
             return None;
@@ -65,9 +70,9 @@ impl PipInstall<'_> {
 
     fn try_line(&mut self, line: &str, place: &Place, folder: &Path) -> Result<(), Refusal> {
         let entries = if self.installer == Installer::Uv {
-            uv::parse(line, self.tables)
+            uv::parse(line, self.knowledge.tables)
         } else {
-            pip::parse(line, &self.installer, self.tables)
+            pip::parse(line, &self.installer, self.knowledge.tables)
         }?;
         if entries.is_empty() && !without_comment(line).trim().is_empty() {
             self.pass_over("the installer passes over this line", place);
@@ -91,7 +96,8 @@ impl PipInstall<'_> {
 
     /// Where pip warns or lets the last one win, uv stops.
     fn check_index(&mut self, means: &str, address: &str, folder: &Path) -> Result<(), Refusal> {
-        let is_folder = !self.is_here || folder.join(address).exists() || Path::new(address).exists();
+        let is_folder = !self.is_here
+            || [folder, Path::new("")].iter().any(|it| self.knowledge.caller.path(it.join(address)).exists());
         if target::scheme(address).is_none() && !target::holds_variable(address) && !is_folder {
             return refuse(PinProblem::PathMissing, address);
         }
@@ -118,7 +124,7 @@ impl PipInstall<'_> {
         };
         // For uv, all that a constraints file includes is constraints too.
         let as_constraints = as_constraints || (self.is_in_constraints && self.installer == Installer::Uv);
-        let real = path.canonicalize().unwrap_or(path.clone());
+        let real = self.real(&path);
         // In an image, a file of the same name may be another.
         if self.open.contains(&real) && self.is_here && self.installer != Installer::Uv {
             return self.report(Refusal { problem: PinProblem::IncludeLoop, text: name.into() }, place);
@@ -129,7 +135,7 @@ impl PipInstall<'_> {
         if self.open.len() >= DEEPEST_INCLUDE {
             return self.pass_over("it is included too deeply", place);
         }
-        match Source::read(&path) {
+        match Source::read(&path, self.knowledge.caller) {
             Ok(source) => {
                 let outer = std::mem::replace(&mut self.is_in_constraints, as_constraints);
                 self.add_file(&path, &source);
@@ -145,6 +151,6 @@ impl PipInstall<'_> {
         let last = name.rsplit(['/', '\\']).next().unwrap_or(name);
         let copies = [folder.join(name.trim_start_matches('/')), folder.join(last), folder.join("..").join(last)];
         let candidates = if self.is_here { &[folder.join(name)][..] } else { &copies };
-        candidates.iter().find(|path| path.is_file()).cloned()
+        candidates.iter().find(|path| self.knowledge.caller.path(path).is_file()).cloned()
     }
 }

@@ -13,13 +13,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::{Environment, Kind, Origin, Pin, Place, Source};
+use super::{Environment, Kind, Knowledge, Origin, Pin, Place, Source};
 use crate::model::kinds::versions::BadPin;
 use crate::model::words::PinProblem;
 use crate::model::{Facts, Reading, Seen};
 use crate::python::frameworks;
 use crate::python::requirement::{Parts, Request};
-use crate::system::table::Tables;
 use hashes::Hashes;
 use installer::Flag;
 pub use installer::Installer;
@@ -31,10 +30,10 @@ pub fn read(
     source: &Source,
     kind: Kind,
     facts: &Facts,
-    tables: &Tables,
+    knowledge: Knowledge,
     reading: &mut Reading,
 ) -> Environment {
-    let mut install = PipInstall::here(Installer::of(facts), facts, tables, reading);
+    let mut install = PipInstall::here(Installer::of(facts), facts, knowledge, reading);
     install.add_file(path, source);
     if kind == Kind::Constraints {
         install.hashes = Hashes::default();
@@ -49,7 +48,7 @@ pub struct PipInstall<'a> {
     /// Whether it would run on these very files, so that one that is absent stops it.
     is_here: bool,
     facts: &'a Facts,
-    tables: &'a Tables,
+    knowledge: Knowledge<'a>,
     requests: Vec<(Request, Place)>,
     constraints: Vec<(Request, Place)>,
     is_in_constraints: bool,
@@ -76,18 +75,18 @@ pub struct Installed {
 
 impl<'a> PipInstall<'a> {
     /// One that runs somewhere else, as in an image.
-    pub fn new(installer: Installer, origin: Origin, tables: &'a Tables, reading: &'a mut Reading) -> Self {
+    pub fn new(installer: Installer, origin: Origin, knowledge: Knowledge<'a>, reading: &'a mut Reading) -> Self {
         static UNKNOWN: LazyLock<Facts> = LazyLock::new(Facts::default);
-        Self { is_here: false, origin, ..Self::here(installer, &UNKNOWN, tables, reading) }
+        Self { is_here: false, origin, ..Self::here(installer, &UNKNOWN, knowledge, reading) }
     }
 
-    pub fn here(installer: Installer, facts: &'a Facts, tables: &'a Tables, reading: &'a mut Reading) -> Self {
+    pub fn here(installer: Installer, facts: &'a Facts, knowledge: Knowledge<'a>, reading: &'a mut Reading) -> Self {
         let (requests, constraints, installed, origin, index, hashes, included, open) = Default::default();
         Self {
             installer,
             is_here: true,
             facts,
-            tables,
+            knowledge,
             requests,
             constraints,
             is_in_constraints: false,
@@ -144,7 +143,7 @@ impl<'a> PipInstall<'a> {
         place: &Place,
         folder: &Path,
     ) -> Result<(), Refusal> {
-        match target::parse(text, is_editable, &self.installer)? {
+        match target::parse(text, is_editable, &self.installer, self.knowledge.caller)? {
             Target::Release(request) => {
                 self.hashes.add_release(&request, has_hash, self.is_in_constraints, place);
                 match self.is_in_constraints {
@@ -167,7 +166,7 @@ impl<'a> PipInstall<'a> {
                 self.hashes.add_source(has_hash, is_verified || source.is_conditional, place);
                 self.installed.sources.push((text.to_owned(), place.clone()));
                 if self.is_here {
-                    source.check(folder)?;
+                    source.check(folder, self.knowledge.caller)?;
                 }
             }
             Target::Unknown(why) => {

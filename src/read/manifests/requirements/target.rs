@@ -6,6 +6,7 @@ use super::installer::Installer;
 use super::line::{Refusal, refuse};
 use crate::model::words::PinProblem;
 use crate::python::requirement::{self, Request};
+use crate::system::Caller;
 
 pub enum Target {
     Release(Request),
@@ -25,7 +26,7 @@ pub struct Source {
     pub is_conditional: bool,
 }
 
-pub fn parse(text: &str, is_editable: bool, installer: &Installer) -> Result<Target, Refusal> {
+pub fn parse(text: &str, is_editable: bool, installer: &Installer, caller: &Caller) -> Result<Target, Refusal> {
     let is_uv = *installer == Installer::Uv;
     if holds_variable(text) {
         return Ok(Target::Unknown("its value is set elsewhere"));
@@ -74,7 +75,7 @@ pub fn parse(text: &str, is_editable: bool, installer: &Installer) -> Result<Tar
         // A sentence, or a command, that happens to hold a slash.
         None if !bare.starts_with(['.', '/'])
             && bare.contains([' ', '=', '<', '>', '@'])
-            && !Path::new(bare).exists() =>
+            && !caller.path(bare).exists() =>
         {
             return refuse(PinProblem::Syntax, text);
         }
@@ -147,10 +148,10 @@ pub fn holds_variable(text: &str) -> bool {
 
 impl Source {
     /// A relative path starts where the installer is run, which is here, or the file's folder, or one just above that.
-    pub fn check(&self, folder: &Path) -> Result<(), Refusal> {
+    pub fn check(&self, folder: &Path, caller: &Caller) -> Result<(), Refusal> {
         let Some(path) = self.path.as_ref().filter(|_| !self.is_conditional) else { return Ok(()) };
-        let folder = std::path::absolute(folder.join(".")).unwrap_or_default();
-        let starts = folder.ancestors().take(4).chain([Path::new("")]);
+        let folder = caller.absolute(folder.join("."));
+        let starts = folder.ancestors().take(4).chain([caller.folder.as_path()]);
         let existing: Vec<_> = starts.map(|start| start.join(path)).filter(|it| it.exists()).collect();
         let is_project = |it: &Path| ["pyproject.toml", "setup.py"].iter().any(|name| it.join(name).is_file());
         match () {
