@@ -194,15 +194,19 @@ impl<'a> Scanner<'a> {
 
     /// `as target` and `name :=`
     pub(super) fn bind_captures(&mut self, tokens: &[Token<'a>], context: Context) {
+        // The depth of the lambda at hand, whose names are its own.
+        let mut lambda = None;
         for (index, pair) in tokens.windows(2).enumerate() {
+            lambda.take_if(|depth| pair[0].depth < *depth || pair[0].depth == *depth && pair[0].text == ",");
             match (pair[0].text, pair[1].text) {
+                ("lambda", _) => lambda = lambda.or(Some(pair[0].depth)),
                 ("as", _) => {
                     let (rest, depth) = (&tokens[index + 1..], pair[0].depth);
                     let is_part =
                         |it: &&Token| it.depth > depth || it.depth == depth && !matches!(it.text, "," | "if" | "as");
                     self.bind_targets(&rest[..rest.iter().take_while(is_part).count()], context);
                 }
-                (name, ":=") => self.bind(name, context),
+                (name, ":=") if lambda.is_none() => self.bind(name, context),
                 _ => {}
             }
         }
