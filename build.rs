@@ -28,10 +28,11 @@ fn main() {
 fn embed_rules() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
 
+    let texts = parse::Texts::new();
     let (mut rules, mut examples) = (Vec::new(), Vec::new());
     for path in files::rule_files(Path::new("rules"))? {
         let file = path.to_string_lossy().replace('\\', "/");
-        let parsed = parse::parse(&file, &fs::read_to_string(&file)?)?;
+        let parsed = parse::parse(&file, &fs::read_to_string(&file)?, &texts)?;
         rules.extend(parsed.rules);
         examples.extend(parsed.examples);
     }

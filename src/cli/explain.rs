@@ -4,11 +4,12 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Session;
 use crate::engine::explain::{Input, Request, explain};
 use crate::read::log;
+use crate::report::Format;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,9 +24,15 @@ pub struct Args {
     /// Logs, .gz files, notebooks or folders, judged as one job [default: standard input]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+
+    /// Show which rules matched, and why one led
+    #[arg(long)]
+    why: bool,
 }
 
 pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
+    let has_room = matches!(session.options.format, Format::Text | Format::Markdown | Format::Json);
+    ensure!(has_room || !args.why, "--why has no place in this format; use --format text, markdown or json");
     if session.guard.is_needed() {
         session.guard.spare(&args.paths)?;
         let folders = args.paths.iter().filter(|path| path.is_dir());
@@ -33,7 +40,7 @@ pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
     }
     let input = |path: &PathBuf| if path == Path::new("-") { stdin() } else { Input::Path(path.clone()) };
     let inputs = if args.paths.is_empty() { vec![stdin()] } else { args.paths.iter().map(input).collect() };
-    session.conclude(&explain(&session.context, Request { inputs })?)
+    session.conclude(&explain(&session.context, Request { inputs, why: args.why })?)
 }
 
 fn stdin() -> Input<'static> {

@@ -19,7 +19,7 @@ pub struct Outcome<'a> {
     /// What each example that fires was told, in the order of the examples.
     pub findings: Vec<Finding>,
     /// The triggers without which every example of their rule would be told the same.
-    pub unneeded: Vec<(&'a Rule, &'a Trigger)>,
+    pub unneeded: Vec<(&'a Rule<'a>, &'a Trigger<'a>)>,
 }
 
 pub fn run_all<'a>(catalogue: &'a Catalogue, examples: &[Example], read_log: ReadLog) -> Outcome<'a> {
@@ -48,7 +48,7 @@ pub fn run_all<'a>(catalogue: &'a Catalogue, examples: &[Example], read_log: Rea
 
 /// Whether one of the examples fails, or is told something else, once the trigger is switched off.
 fn is_needed<'a>(
-    trigger: &'a Trigger,
+    trigger: &'a Trigger<'a>,
     fired: &[(&Example, Finding)],
     judge: &mut Judge<'a>,
     read_log: ReadLog,

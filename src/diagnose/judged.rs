@@ -13,7 +13,7 @@ pub struct Judged<'a> {
 }
 
 impl<'a> Judged<'a> {
-    pub fn rule(&self) -> Option<&'a Rule> {
+    pub fn rule(&self) -> Option<&'a Rule<'a>> {
         self.matched.as_ref().map(|matched| matched.rule)
     }
 

@@ -11,23 +11,25 @@ use regex_automata::util::syntax;
 
 use super::haystack::Haystack;
 use super::scope::{Interpreter, Variables};
-use crate::model::{Observation, Seen};
+use super::trace::Trace;
+use crate::model::why::Outcome;
+use crate::model::{Confidence, Observation, Seen};
 use crate::rules::{Catalogue, Pattern, Role, Rule, Trigger};
 
 pub struct Match<'a> {
-    pub rule: &'a Rule,
-    pub trigger: &'a Trigger,
+    pub rule: &'a Rule<'a>,
+    pub trigger: &'a Trigger<'a>,
     pub variables: Variables,
 }
 
 pub struct Matcher<'a> {
     catalogue: &'a Catalogue,
     /// The triggers of each kind of observation that has been met.
-    by_kind: HashMap<&'a str, Vec<(&'a Rule, &'a Trigger)>>,
+    by_kind: HashMap<&'a str, Vec<(&'a Rule<'a>, &'a Trigger<'a>)>>,
     /// A pattern is compiled only once its literal has been seen.
     compiled: HashMap<&'a str, Result<Regex, String>>,
     /// A trigger that is passed over, to learn whether an example needs it.
-    pub switched_off: Option<&'a Trigger>,
+    pub switched_off: Option<&'a Trigger<'a>>,
 }
 
 impl<'a> Matcher<'a> {
@@ -37,18 +39,24 @@ impl<'a> Matcher<'a> {
 
     /// The matches that speak for `observation`, each with the ids of the symptoms that it explains.
     /// An error in a log has one cause; a machine or a file can have several faults.
-    pub fn winners(&mut self, observation: &Observation, interpreter: &Interpreter) -> Vec<(Match<'a>, Vec<String>)> {
+    pub fn winners(
+        &mut self,
+        observation: &Observation,
+        interpreter: &Interpreter,
+        trace: &mut Trace,
+    ) -> Vec<(Match<'a>, Vec<String>)> {
         let mut matches = self.matches(observation, interpreter);
         matches.sort_by_key(precedence);
         let rules: Vec<_> = matches.iter().map(|it| it.rule).collect();
         let mut winners: Vec<(Match, _)> = Vec::new();
+        let mut losers = Vec::new();
         for it in matches {
             let is_outranked = winners.first().is_some_and(|(first, _)| {
                 observation.seen.kind().is_from_log() || (first.rule.role == Role::Cause && it.rule.role != Role::Cause)
             });
             let is_repeat = winners.iter().any(|(winner, _)| winner.rule.id == it.rule.id);
-            let is_explained = rules.iter().any(|other| other.explains(it.rule) && !it.rule.explains(other));
-            if !(is_outranked || is_repeat || is_explained) {
+            let explainer = rules.iter().copied().find(|other| other.explains(it.rule) && !it.rule.explains(other));
+            if !(is_outranked || is_repeat || explainer.is_some()) {
                 let mut folded: Vec<_> = rules
                     .iter()
                     .filter(|by| by.role == Role::Symptom && it.rule.explains(by))
@@ -56,7 +64,15 @@ impl<'a> Matcher<'a> {
                     .collect();
                 folded.dedup();
                 winners.push((it, folded));
+            } else if !is_repeat {
+                losers.push((it, explainer));
             }
+        }
+        for (loser, explainer) in &losers {
+            trace.note(Some(loser.rule), observation, Outcome::Outranked, || match (explainer, winners.first()) {
+                (Some(by), _) => format!("{} explains it", by.id),
+                (None, winner) => winner.map(|(winner, _)| advantage(winner, loser)).unwrap_or_default(),
+            });
         }
         winners
     }
@@ -96,7 +112,7 @@ impl<'a> Matcher<'a> {
     }
 }
 
-fn triggers_on<'a>(kind: &str, catalogue: &'a Catalogue) -> Vec<(&'a Rule, &'a Trigger)> {
+fn triggers_on<'a>(kind: &str, catalogue: &'a Catalogue) -> Vec<(&'a Rule<'a>, &'a Trigger<'a>)> {
     let all = catalogue.rules().iter().flat_map(|rule| rule.triggers.iter().map(move |trigger| (rule, trigger)));
     all.filter(|(_, trigger)| trigger.on.contains(&kind)).collect()
 }
@@ -109,12 +125,26 @@ fn compile(pattern: &Pattern) -> Result<Regex, String> {
 }
 
 /// Specific before general. The id only makes the order independent of the files'.
-fn precedence<'a>(it: &Match<'a>) -> impl Ord + use<'a> {
+fn precedence<'a>(it: &Match<'a>) -> (Role, Reverse<usize>, Reverse<u32>, Reverse<Confidence>, &'a str) {
     let trigger = it.trigger;
     let positive = || trigger.patterns.iter().filter(|pattern| !pattern.negated);
     let conditions = positive().count() + usize::from(trigger.when.is_some());
     let weight: u32 = positive().map(|pattern| pattern.weight).sum();
     (it.rule.role, Reverse(conditions), Reverse(weight), Reverse(trigger.confidence), it.rule.id.as_str())
+}
+
+/// The first part of their precedence that tells the two apart.
+fn advantage(winner: &Match, loser: &Match) -> String {
+    let (one, other) = (precedence(winner), precedence(loser));
+    let why = match other.0 {
+        Role::Symptom if one.0 != other.0 => "says more than this symptom",
+        _ if one.0 != other.0 => "names a particular cause, and this is a general rule",
+        _ if one.1 != other.1 => "meets more conditions",
+        _ if one.2 != other.2 => "matches more of the text",
+        _ if one.3 != other.3 => "is surer",
+        _ => "fits as well, and its id sorts first",
+    };
+    format!("{} {why}", winner.rule.id)
 }
 
 type Fields = serde_json::Map<String, serde_json::Value>;

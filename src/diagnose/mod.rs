@@ -11,13 +11,16 @@ mod missing;
 mod rank;
 pub mod requirement;
 mod scope;
+mod trace;
 mod wording;
 
+use crate::model::why::Candidate;
 use crate::model::{Confidence, Facts, Finding, Observation};
 use crate::rules::Catalogue;
 use judged::Judged;
 use matcher::Matcher;
 use scope::Interpreter;
+use trace::Trace;
 
 pub use functions::function_names;
 
@@ -27,35 +30,43 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
     /// Mistakes in rules that showed only in use, each with its file and line.
     pub defects: Vec<String>,
+    /// What became of all that matched, if that was asked.
+    pub why: Option<Vec<Candidate>>,
 }
 
 pub fn diagnose(catalogue: &Catalogue, facts: &Facts, observations: &[Observation]) -> Diagnosis {
     Judge::new(catalogue).diagnose(facts, observations)
 }
 
+/// The same, with the reasons for its choices.
+pub fn with_reasons(catalogue: &Catalogue, facts: &Facts, observations: &[Observation]) -> Diagnosis {
+    Judge { trace: Trace::on(), ..Judge::new(catalogue) }.diagnose(facts, observations)
+}
+
 /// Keeps compiled patterns from one diagnosis to the next.
 struct Judge<'a> {
     catalogue: &'a Catalogue,
     matcher: Matcher<'a>,
+    trace: Trace,
 }
 
 impl<'a> Judge<'a> {
     fn new(catalogue: &'a Catalogue) -> Self {
-        Self { catalogue, matcher: Matcher::new(catalogue) }
+        Self { catalogue, matcher: Matcher::new(catalogue), trace: Trace::default() }
     }
 
     fn diagnose(&mut self, facts: &Facts, observations: &[Observation]) -> Diagnosis {
         let interpreter = Interpreter::new(facts, self.catalogue.tables());
         let mut judged = Vec::new();
         for observation in observations {
-            let winners = self.matcher.winners(observation, &interpreter);
+            let winners = self.matcher.winners(observation, &interpreter, &mut self.trace);
             if winners.is_empty() && observation.headline.is_some() {
                 judged.push(Judged { observation, matched: None, folded: Vec::new() });
             }
             judged.extend(winners.into_iter().map(|(it, folded)| Judged { observation, matched: Some(it), folded }));
         }
-        let findings = rank::rank(judged, |judged| finding(judged, &interpreter));
-        Diagnosis { findings, defects: interpreter.into_defects() }
+        let findings = rank::rank(judged, &mut self.trace, |judged| finding(judged, &interpreter));
+        Diagnosis { findings, defects: interpreter.into_defects(), why: self.trace.take() }
     }
 }
 

@@ -6,8 +6,9 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, anyhow};
 
 use super::config::{self, Config, FailOn};
-use crate::diagnose;
+use crate::diagnose::{self, Diagnosis};
 use crate::model::facts::Os;
+use crate::model::why::{Candidate, Outcome};
 use crate::model::{Facts, Observation, Reading, Report, Severity, Skipped, Verdict};
 use crate::report;
 use crate::rules::Catalogue;
@@ -92,7 +93,19 @@ impl Context {
 
     /// Judges what the readers saw. `otherwise` is the verdict if nothing is wrong.
     pub(super) fn report(&self, command: &str, facts: Facts, reading: &Reading, otherwise: Verdict) -> Report {
-        let mut diagnosis = diagnose::diagnose(&self.catalogue, &facts, &reading.observations);
+        let diagnosis = diagnose::diagnose(&self.catalogue, &facts, &reading.observations);
+        self.conclude(command, diagnosis, facts, reading, otherwise)
+    }
+
+    /// The same, for a diagnosis that is already made.
+    pub(super) fn conclude(
+        &self,
+        command: &str,
+        mut diagnosis: Diagnosis,
+        facts: Facts,
+        reading: &Reading,
+        otherwise: Verdict,
+    ) -> Report {
         if !self.options.rules.is_empty() || !self.config.rules.is_empty() {
             diagnosis.defects.iter().for_each(|defect| self.notice(defect));
         }
@@ -106,7 +119,25 @@ impl Context {
         skipped.extend(reading.unreadable.iter().map(|why| Skipped::new(Skipped::UNREADABLE, why)));
         let otherwise = if reading.unreadable.is_empty() { otherwise } else { Verdict::Unknown };
         let report = Report::new(command, diagnosis.findings, facts, otherwise);
-        Report { checked: reading.checked.clone(), skipped, ..report }
+        Report {
+            checked: reading.checked.clone(),
+            skipped,
+            why: diagnosis.why.map(|why| self.with_ignored(why)),
+            ..report
+        }
+    }
+
+    fn with_ignored(&self, mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+        for candidate in candidates.iter_mut().filter(|it| it.outcome <= Outcome::Shown) {
+            if candidate.rule.as_ref().is_some_and(|id| self.ignored.contains(id)) {
+                (candidate.outcome, candidate.reason) = (Outcome::Ignored, "`ignore` names it".to_owned());
+            }
+        }
+        candidates.sort_by_key(|it| it.outcome);
+        if let Some(first) = candidates.first_mut().filter(|first| first.outcome == Outcome::Shown) {
+            (first.outcome, first.reason) = (Outcome::Leads, "what would come before it is ignored".to_owned());
+        }
+        candidates
     }
 }
 

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Context, host};
+use crate::diagnose;
 use crate::model::{Facts, Finding, Observation, Report, Skipped, Verdict, size};
-use crate::read::log::{self, Failure, Job, Reader, Witness};
+use crate::read::log::{self, Failure, Job, Log, Reader, Witness};
 use crate::report::Masked;
 use crate::rules::Catalogue;
 use crate::system::Caller;
@@ -19,6 +20,8 @@ use crate::system::text::Encoding;
 pub struct Request<'a> {
     /// They are judged as one job.
     pub inputs: Vec<Input<'a>>,
+    /// Whether to tell which rules matched, and why one led.
+    pub why: bool,
 }
 
 pub enum Input<'a> {
@@ -39,16 +42,31 @@ pub fn explain(context: &Context, request: Request) -> Result<Masked> {
             Input::Stream(name, mut bytes) => inputs.read(name, &mut bytes, false),
         }
     }
-    let Job { reading, mut facts, witnesses, is_garbled, .. } = inputs.finish();
+    judge(context, inputs.finish(), request.why)
+}
 
+/// The report on one log as a reader gives it, such as the state of one that is still being read.
+pub fn explain_log(context: &Context, log: Log) -> Result<Masked> {
+    let mut job = Job::default();
+    job.add(log);
+    job.settle();
+    judge(context, job, false)
+}
+
+fn judge(context: &Context, job: Job, why: bool) -> Result<Masked> {
+    let Job { reading, mut facts, witnesses, is_garbled, .. } = job;
     // Facts read from the log win. A probe takes time, which only a finding can repay.
     let may_find = reading.observations.iter().any(|observation| observation.headline.is_some());
     if context.options.host.is_some()
-        || (host::is_local(context) && may_find && (context.options.python.is_some() || ran_here(&witnesses, caller)))
+        || (host::is_local(context)
+            && may_find
+            && (context.options.python.is_some() || ran_here(&witnesses, &context.caller)))
     {
         facts.fill_from(host::examine(context)?.0);
     }
-    let mut report = context.report("explain", facts, &reading, Verdict::Unknown);
+    let diagnose = if why { diagnose::with_reasons } else { diagnose::diagnose };
+    let diagnosis = diagnose(&context.catalogue, &facts, &reading.observations);
+    let mut report = context.conclude("explain", diagnosis, facts, &reading, Verdict::Unknown);
     if is_garbled {
         offer_encoding(&mut report);
     }

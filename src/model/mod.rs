@@ -11,6 +11,7 @@ pub mod plan;
 mod report;
 pub mod shape;
 pub mod size;
+pub mod why;
 pub mod words;
 
 pub use action::{Action, Install, Span};

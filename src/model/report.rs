@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::diff::Diff;
 use super::plan::Plan;
+use super::why::Candidate;
 use super::{Facts, Finding, Severity};
 
 pub const SCHEMA: u32 = 1;
@@ -29,6 +30,9 @@ pub struct Report {
     pub plan: Option<Plan>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<Diff>,
+    /// From `explain --why`: all that matched. The findings come first, in their order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<Vec<Candidate>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -84,6 +88,7 @@ impl Report {
             facts,
             plan: None,
             diff: None,
+            why: None,
         }
     }
 

@@ -60,7 +60,7 @@ fn row(label: &str, text: &str) -> String {
     format!("   {label}: {}\n", lines.join("\n").trim_start())
 }
 
-fn templates(rule: &Rule) -> impl Iterator<Item = &str> {
+fn templates<'a>(rule: &'a Rule) -> impl Iterator<Item = &'a str> {
     let of_triggers = rule.triggers.iter().flat_map(|trigger| [trigger.title, trigger.cause]);
     let of_fixes = rule.fixes.iter().flat_map(|fix| [Some(fix.text), fix.command, fix.code]);
     [rule.title, rule.cause].into_iter().chain(of_triggers.chain(of_fixes).flatten())

@@ -22,7 +22,7 @@ fn inert(line: &str) -> String {
 fn annotation(finding: &Finding, surroundings: &Surroundings) -> String {
     let level = if finding.severity == Severity::Info { "notice" } else { finding.severity.name() };
     let mut properties = Vec::new();
-    if let Some((file, line)) = place(finding) {
+    if let Some((file, line)) = place(finding, &surroundings.folder) {
         let file = from_workspace(Path::new(file), surroundings).to_string_lossy().replace('\\', "/");
         properties.push(format!("file={}", escape_property(file.trim_start_matches("./"))));
         properties.extend(line.map(|line| format!("line={line}")));
@@ -43,12 +43,12 @@ fn from_workspace(file: &Path, Surroundings { workspace, folder, .. }: &Surround
 }
 
 /// The user's own code if it is known, and otherwise the line of the log.
-fn place(finding: &Finding) -> Option<(&str, Option<u64>)> {
+fn place<'a>(finding: &'a Finding, folder: &Path) -> Option<(&'a str, Option<u64>)> {
     let in_code = finding.location.as_ref().and_then(|location| {
         // A line of a cell is not a line of the notebook's file.
         Some((location.file.as_deref()?, location.line.filter(|_| location.cell.is_none())))
     });
-    let in_log = finding.evidence.first().filter(|it| it.line.is_some() && Path::new(&it.source).is_file());
+    let in_log = finding.evidence.first().filter(|it| it.line.is_some() && folder.join(&it.source).is_file());
     in_code.or(in_log.map(|evidence| (evidence.source.as_str(), evidence.line)))
 }
 

@@ -1,6 +1,6 @@
 //! A report to paste into a bug tracker or a chat.
 
-use super::{Style, diff, plan, summary, text, words};
+use super::{Style, diff, plan, summary, text, why, words};
 use crate::model::{Finding, Fix, Report};
 
 pub fn render(report: &Report) -> String {
@@ -8,6 +8,7 @@ pub fn render(report: &Report) -> String {
     sections.extend(report.plan.iter().map(|it| fenced("text", &plan::text(it, Style::PLAIN))));
     sections.extend(report.diff.iter().map(|it| fenced("text", &diff::text(it, Style::PLAIN))));
     sections.extend(report.findings.iter().map(finding));
+    sections.extend(report.why.iter().map(|it| fenced("text", &why::text(it, Style::PLAIN))));
 
     let mut rows = summary::rows(&report.facts);
     rows.extend(text::seen(report).map(|seen| ("Run".to_owned(), seen)));

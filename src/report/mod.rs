@@ -13,6 +13,7 @@ pub mod rules;
 mod style;
 mod summary;
 mod text;
+mod why;
 mod words;
 
 use std::path::PathBuf;

@@ -17,7 +17,8 @@ pub struct Masked(Report);
 impl Masked {
     pub fn new(report: &Report) -> Result<Self> {
         let mut report = mask(report)?;
-        for evidence in report.findings.iter_mut().flat_map(|finding| &mut finding.evidence) {
+        let considered = report.why.iter_mut().flatten().flat_map(|candidate| &mut candidate.evidence);
+        for evidence in report.findings.iter_mut().flat_map(|finding| &mut finding.evidence).chain(considered) {
             evidence.text = words::shorten(&evidence.text, Evidence::LIMIT);
         }
         let steps = report.plan.iter_mut().flat_map(|plan| &mut plan.steps);

@@ -74,7 +74,7 @@ fn severity(rule: &Rule) -> Severity {
     rule.triggers.iter().map(|trigger| trigger.severity).max().unwrap_or_default()
 }
 
-fn kinds(rule: &Rule) -> Vec<&str> {
+fn kinds<'a>(rule: &'a Rule) -> Vec<&'a str> {
     let mut kinds: Vec<_> = rule.triggers.iter().flat_map(|trigger| &trigger.on).copied().collect();
     kinds.sort_unstable();
     kinds.dedup();

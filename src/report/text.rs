@@ -2,7 +2,7 @@
 
 use colored::Color;
 
-use super::{Style, diff, plan, summary, words};
+use super::{Style, diff, plan, summary, why, words};
 use crate::model::{Evidence, Finding, Fix, FixKind, Report, Severity, Skipped, Verdict};
 
 /// Wide enough for "workaround" and "won't help".
@@ -15,6 +15,7 @@ pub fn render(report: &Report, style: Style) -> String {
     let mut sections = vec![overview(report, style)];
     let mut seen = seen(report);
     sections.extend(report.findings.iter().map(|it| finding(it, seen.take().as_deref(), style)));
+    sections.extend(report.why.iter().map(|it| why::text(it, style)));
     sections.push(skipped(&report.skipped, style));
     sections.push(verdict(report, style));
     sections.retain(|section| !section.is_empty());

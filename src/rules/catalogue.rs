@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::parse::Texts;
 use super::rule::{Example, Rule, RuleError};
 use super::{cells, files, links, parse, spelling, validate};
 use crate::system::table::{Table, Tables};
@@ -12,8 +13,19 @@ use crate::system::{Caller, config_text};
 const RULES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.bin"));
 const EXAMPLES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/examples.bin"));
 
+type List<'a> = Vec<Rule<'a>>;
+
+self_cell::self_cell! {
+    /// The rules, with the texts of those that were added.
+    struct Rules {
+        owner: Texts,
+        #[covariant]
+        dependent: List,
+    }
+}
+
 pub struct Catalogue {
-    rules: Vec<Rule>,
+    rules: Rules,
     /// How many of `rules` are built in.
     built_in: usize,
     added_examples: Vec<Example>,
@@ -25,13 +37,19 @@ pub struct Catalogue {
 impl Catalogue {
     pub fn built_in() -> Result<Self> {
         let rules: Vec<Rule> = postcard::from_bytes(RULES)?;
-        Ok(Self { built_in: rules.len(), rules, ..Self::without_rules() })
+        Ok(Self { built_in: rules.len(), rules: Rules::new(Texts::new(), |_| rules), ..Self::without_rules() })
     }
 
     /// Keeps the built-in tables, which the readers need.
     pub fn without_rules() -> Self {
         let tables = Tables::built_in();
-        Self { rules: Vec::new(), built_in: 0, added_examples: Vec::new(), tables: tables, files: Vec::new() }
+        Self {
+            rules: Rules::new(Texts::new(), |_| Vec::new()),
+            built_in: 0,
+            added_examples: Vec::new(),
+            tables: tables,
+            files: Vec::new(),
+        }
     }
 
     /// Adds rule files, or folders of them. `functions` are the names that their expressions may call.
@@ -58,11 +76,14 @@ impl Catalogue {
     }
 
     fn add_file(&mut self, path: &Path, caller: &Caller) -> Result<()> {
-        let parsed = parse::parse(&path.display().to_string(), &config_text::read(path, "rule file", caller)?)?;
+        let text = config_text::read(path, "rule file", caller)?;
         self.files.push(path.to_owned());
-        self.rules.extend(parsed.rules);
-        self.added_examples.extend(parsed.examples);
-        Ok(())
+        self.rules.with_dependent_mut(|texts, rules| {
+            let parsed = parse::parse(&path.display().to_string(), &text, texts)?;
+            rules.extend(parsed.rules);
+            self.added_examples.extend(parsed.examples);
+            Ok(())
+        })
     }
 
     fn add_tables(&mut self, paths: Vec<PathBuf>, caller: &Caller) -> Result<()> {
@@ -84,26 +105,26 @@ impl Catalogue {
 
     fn validate(&self, from: usize, functions: &[String]) -> Result<()> {
         let errors: Vec<_> =
-            validate::validate(&self.rules, from, functions, &self.tables).iter().map(ToString::to_string).collect();
+            validate::validate(self.rules(), from, functions, &self.tables).iter().map(ToString::to_string).collect();
         ensure!(errors.is_empty(), "{}", errors.join("\n"));
         Ok(())
     }
 
     /// The added rules' sources that are meant as addresses and are none. Such a rule works, without that link.
     pub fn broken_links(&self) -> impl Iterator<Item = RuleError> {
-        self.rules[self.built_in..].iter().flat_map(links::broken)
+        self.rules()[self.built_in..].iter().flat_map(links::broken)
     }
 
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }
 
-    pub fn rules(&self) -> &[Rule] {
-        &self.rules
+    pub fn rules(&self) -> &[Rule<'_>] {
+        self.rules.borrow_dependent()
     }
 
     pub fn is_built_in(&self, rule: &Rule) -> bool {
-        self.rules[..self.built_in].iter().any(|other| other.id == rule.id)
+        self.rules()[..self.built_in].iter().any(|other| other.id == rule.id)
     }
 
     /// The present ids of the rules that a stored configuration names, and a notice for each name that is unknown.
@@ -111,10 +132,10 @@ impl Catalogue {
     pub fn stored_ids(&self, names: &[String]) -> (Vec<String>, Vec<String>) {
         let (mut ids, mut notices) = (Vec::new(), Vec::new());
         for name in names {
-            match self.rules.iter().find(|rule| rule.answers_to(name)) {
+            match self.rules().iter().find(|rule| rule.answers_to(name)) {
                 Some(rule) => ids.push(rule.id.clone()),
                 None => {
-                    let nearest = self.rules.iter().min_by_key(|rule| strsim::damerau_levenshtein(name, &rule.id));
+                    let nearest = self.rules().iter().min_by_key(|rule| strsim::damerau_levenshtein(name, &rule.id));
                     let hint = nearest.map(|rule| format!("; the nearest is `{}`", rule.id)).unwrap_or_default();
                     notices.push(format!("`ignore` names `{name}`, which is no rule{hint}"));
                 }
@@ -124,11 +145,11 @@ impl Catalogue {
     }
 
     /// Finds a rule by its id or by a former one.
-    pub fn rule(&self, id: &str) -> Result<&Rule> {
-        if let Some(rule) = self.rules.iter().find(|rule| rule.answers_to(id)) {
+    pub fn rule(&self, id: &str) -> Result<&Rule<'_>> {
+        if let Some(rule) = self.rules().iter().find(|rule| rule.answers_to(id)) {
             return Ok(rule);
         }
-        let hint = spelling::suggestion(id, self.rules.iter().map(|rule| rule.id.as_str()));
+        let hint = spelling::suggestion(id, self.rules().iter().map(|rule| rule.id.as_str()));
         bail!(
             "there is no rule `{id}`{}",
             if hint.is_empty() { "; `mldoctor rules list` shows them all" } else { &hint }
@@ -151,7 +172,7 @@ impl Catalogue {
 
     /// Strings in ASCII lower case. A line that holds none of them can fire no `line` trigger.
     pub fn line_literals(&self) -> Vec<&str> {
-        let triggers = self.rules.iter().flat_map(|rule| &rule.triggers);
+        let triggers = self.rules().iter().flat_map(|rule| &rule.triggers);
         let mut literals: Vec<_> = triggers
             .filter(|trigger| trigger.on.contains(&"line"))
             .flat_map(|trigger| &trigger.patterns)

@@ -4,7 +4,7 @@ use url::Url;
 
 use super::rule::{Rule, RuleError};
 
-impl Rule {
+impl Rule<'_> {
     pub fn links(&self) -> impl Iterator<Item = &str> {
         self.sources.iter().copied().filter(|source| is_link(source))
     }

@@ -14,9 +14,12 @@ const SCHEMA: u32 = 1;
 /// More than the log reader takes for a paste, in which any line may be an exception's message.
 const LINES_OF_A_LONG_LOG: u32 = 20;
 
+/// Owns the texts of parsed rules. It only grows, so that they can point into it.
+pub type Texts = elsa::sync::FrozenVec<String>;
+
 #[derive(Default)]
-pub struct Parsed {
-    pub rules: Vec<Rule>,
+pub struct Parsed<'a> {
+    pub rules: Vec<Rule<'a>>,
     pub examples: Vec<Example>,
 }
 
@@ -93,8 +96,12 @@ enum Strings {
     Many(Vec<String>),
 }
 
-pub fn parse(file: &str, text: &str) -> Result<Parsed, RuleError> {
-    let source = Source { file: keep(file.to_owned()), newlines: text.match_indices('\n').map(|(at, _)| at).collect() };
+pub fn parse<'a>(file: &str, text: &str, texts: &'a Texts) -> Result<Parsed<'a>, RuleError> {
+    let source = Source {
+        texts,
+        file: texts.push_get(file.to_owned()),
+        newlines: text.match_indices('\n').map(|(at, _)| at).collect(),
+    };
     let spec: FileSpec = toml::from_str(text).map_err(|error| {
         let schema = text.parse::<Table>().ok().and_then(|table| table.get("schema")?.as_integer());
         match schema {
@@ -112,12 +119,13 @@ pub fn parse(file: &str, text: &str) -> Result<Parsed, RuleError> {
     Ok(parsed)
 }
 
-struct Source {
-    file: &'static str,
+struct Source<'a> {
+    texts: &'a Texts,
+    file: &'a str,
     newlines: Vec<usize>,
 }
 
-impl Source {
+impl<'a> Source<'a> {
     fn line(&self, offset: usize) -> u32 {
         self.newlines.partition_point(|&at| at < offset) as u32 + 1
     }
@@ -130,7 +138,8 @@ impl Source {
         self.error(0, format!("schema {schema} is not known to this release, which reads schema {SCHEMA}"))
     }
 
-    fn add_rule(&self, spec: Spanned<RuleSpec>, parsed: &mut Parsed) -> Result<(), RuleError> {
+    fn add_rule(&self, spec: Spanned<RuleSpec>, parsed: &mut Parsed<'a>) -> Result<(), RuleError> {
+        let texts = self.texts;
         let line = self.line(spec.span().start);
         let spec = spec.into_inner();
         for example in spec.example {
@@ -139,12 +148,12 @@ impl Source {
         let triggers = spec.trigger.into_iter().map(|trigger| self.trigger(trigger, spec.severity, spec.confidence));
         parsed.rules.push(Rule {
             id: spec.id,
-            aliases: keep_all(spec.aliases),
-            title: keep(spec.title),
-            cause: keep(spec.cause),
+            aliases: keep_all(spec.aliases, texts),
+            title: texts.push_get(spec.title),
+            cause: texts.push_get(spec.cause),
             role: spec.role,
-            explains: keep_all(spec.explains),
-            sources: keep_all(spec.sources),
+            explains: keep_all(spec.explains, texts),
+            sources: keep_all(spec.sources, texts),
             proven: spec.proven,
             triggers: triggers.collect::<Result<_, _>>()?,
             fixes: spec.fix.into_iter().map(|fix| self.fix(fix)).collect(),
@@ -159,7 +168,8 @@ impl Source {
         spec: Spanned<TriggerSpec>,
         severity: Severity,
         confidence: Confidence,
-    ) -> Result<Trigger, RuleError> {
+    ) -> Result<Trigger<'a>, RuleError> {
+        let texts = self.texts;
         let start = spec.span().start;
         let mut trigger = Trigger {
             on: Vec::new(),
@@ -175,7 +185,8 @@ impl Source {
         };
         for (key, value) in spec.into_inner() {
             let at = value.span().start;
-            set_key(&mut trigger, &key, value.into_inner()).map_err(|why| self.error(at, format!("`{key}`: {why}")))?;
+            set_key(&mut trigger, &key, value.into_inner(), texts)
+                .map_err(|why| self.error(at, format!("`{key}`: {why}")))?;
         }
         if trigger.on.is_empty() {
             return Err(self.error(start, "a trigger needs `on`, such as on = \"exception\""));
@@ -183,16 +194,17 @@ impl Source {
         Ok(trigger)
     }
 
-    fn fix(&self, spec: Spanned<FixSpec>) -> FixTemplate {
+    fn fix(&self, spec: Spanned<FixSpec>) -> FixTemplate<'a> {
+        let texts = self.texts;
         let line = self.line(spec.span().start);
         let FixSpec { kind, text, command, code, edit, when } = spec.into_inner();
         FixTemplate {
             kind,
-            text: keep(text),
-            command: command.map(keep),
-            code: code.map(keep),
-            edit: edit.map(keep),
-            when: when.map(keep),
+            text: texts.push_get(text),
+            command: command.map(|text| texts.push_get(text)),
+            code: code.map(|text| texts.push_get(text)),
+            edit: edit.map(|text| texts.push_get(text)),
+            when: when.map(|text| texts.push_get(text)),
             line,
         }
     }
@@ -220,33 +232,28 @@ impl Source {
     }
 }
 
-fn set_key(trigger: &mut Trigger, key: &str, value: Value) -> Result<(), String> {
+fn set_key<'a>(trigger: &mut Trigger<'a>, key: &str, value: Value, texts: &'a Texts) -> Result<(), String> {
     match key {
-        "on" => trigger.on = keep_all(strings(value)?),
-        "type" => trigger.types = keep_all(strings(value)?),
-        "let" => trigger.lets = strings(value)?.iter().map(|text| binding(text)).collect::<Result<_, _>>()?,
-        "when" => trigger.when = Some(keep(typed(value)?)),
+        "on" => trigger.on = keep_all(strings(value)?, texts),
+        "type" => trigger.types = keep_all(strings(value)?, texts),
+        "let" => trigger.lets = strings(value)?.iter().map(|text| binding(text, texts)).collect::<Result<_, _>>()?,
+        "when" => trigger.when = Some(texts.push_get(typed(value)?)),
         "severity" => trigger.severity = typed(value)?,
         "confidence" => trigger.confidence = typed(value)?,
-        "title" => trigger.title = Some(keep(typed(value)?)),
-        "cause" => trigger.cause = Some(keep(typed(value)?)),
+        "title" => trigger.title = Some(texts.push_get(typed(value)?)),
+        "cause" => trigger.cause = Some(texts.push_get(typed(value)?)),
         "unless" => {
             for (field, regex) in typed::<BTreeMap<String, String>>(value)? {
-                trigger.patterns.push(pattern(field, regex, true)?);
+                trigger.patterns.push(pattern(field, regex, true, texts)?);
             }
         }
-        field => trigger.patterns.push(pattern(field.to_owned(), typed(value)?, false)?),
+        field => trigger.patterns.push(pattern(field.to_owned(), typed(value)?, false, texts)?),
     }
     Ok(())
 }
 
-/// Rules live as long as the process.
-fn keep(text: String) -> &'static str {
-    text.leak()
-}
-
-fn keep_all(texts: Vec<String>) -> Vec<&'static str> {
-    texts.into_iter().map(keep).collect()
+fn keep_all(all: Vec<String>, texts: &Texts) -> Vec<&str> {
+    all.into_iter().map(|text| texts.push_get(text)).collect()
 }
 
 fn typed<T: DeserializeOwned>(value: Value) -> Result<T, String> {
@@ -260,27 +267,27 @@ fn strings(value: Value) -> Result<Vec<String>, String> {
     })
 }
 
-fn binding(text: &str) -> Result<(&'static str, &'static str), String> {
+fn binding<'a>(text: &str, texts: &'a Texts) -> Result<(&'a str, &'a str), String> {
     let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     match text.split_once('=') {
         Some((name, expression)) if is_name(name.trim()) => {
-            Ok((keep(name.trim().into()), keep(expression.trim().into())))
+            Ok((texts.push_get(name.trim().into()), texts.push_get(expression.trim().into())))
         }
         _ => Err(format!("expected \"name = expression\", found \"{text}\"")),
     }
 }
 
-fn pattern(field: String, regex: String, negated: bool) -> Result<Pattern, String> {
+fn pattern<'a>(field: String, regex: String, negated: bool, texts: &'a Texts) -> Result<Pattern<'a>, String> {
     let hir = regex_syntax::parse(&regex).map_err(|error| match error {
         regex_syntax::Error::Parse(error) => format!("invalid regular expression: {}", error.kind()),
         other => other.to_string(),
     })?;
     Ok(Pattern {
-        field: keep(field),
-        regex: keep(regex),
+        field: texts.push_get(field),
+        regex: texts.push_get(regex),
         negated,
-        literals: keep_all(literals::required(&hir)),
+        literals: keep_all(literals::required(&hir), texts),
         weight: literals::weight(&hir),
-        captures: keep_all(literals::capture_names(&hir)),
+        captures: keep_all(literals::capture_names(&hir), texts),
     })
 }

@@ -7,27 +7,28 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Confidence, FixKind, Severity};
 
 /// Built-in rules point into the binary, since copying their texts would double the time of a run.
-type Text = &'static str;
+/// A team's point into their catalogue.
+type Text<'a> = &'a str;
 
 /// One cause, with its explanation and its fixes. Texts are templates.
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(bound(deserialize = "'de: 'static"))]
-pub struct Rule {
+#[serde(bound(deserialize = "'de: 'a"))]
+pub struct Rule<'a> {
     pub id: String,
-    pub aliases: Vec<Text>,
-    pub title: Text,
-    pub cause: Text,
+    pub aliases: Vec<Text<'a>>,
+    pub title: Text<'a>,
+    pub cause: Text<'a>,
     pub role: Role,
-    pub explains: Vec<Text>,
-    pub sources: Vec<Text>,
+    pub explains: Vec<Text<'a>>,
+    pub sources: Vec<Text<'a>>,
     pub proven: bool,
-    pub triggers: Vec<Trigger>,
-    pub fixes: Vec<FixTemplate>,
-    pub file: Text,
+    pub triggers: Vec<Trigger<'a>>,
+    pub fixes: Vec<FixTemplate<'a>>,
+    pub file: Text<'a>,
     pub line: u32,
 }
 
-impl Rule {
+impl Rule<'_> {
     pub fn answers_to(&self, id: &str) -> bool {
         self.id == id || self.aliases.contains(&id)
     }
@@ -59,45 +60,45 @@ pub enum Role {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(bound(deserialize = "'de: 'static"))]
-pub struct Trigger {
+#[serde(bound(deserialize = "'de: 'a"))]
+pub struct Trigger<'a> {
     /// Kinds of observation.
-    pub on: Vec<Text>,
-    pub types: Vec<Text>,
-    pub patterns: Vec<Pattern>,
+    pub on: Vec<Text<'a>>,
+    pub types: Vec<Text<'a>>,
+    pub patterns: Vec<Pattern<'a>>,
     /// Names and their expressions, in the order of evaluation.
-    pub lets: Vec<(Text, Text)>,
-    pub when: Option<Text>,
+    pub lets: Vec<(Text<'a>, Text<'a>)>,
+    pub when: Option<Text<'a>>,
     pub severity: Severity,
     pub confidence: Confidence,
-    pub title: Option<Text>,
-    pub cause: Option<Text>,
+    pub title: Option<Text<'a>>,
+    pub cause: Option<Text<'a>>,
     pub line: u32,
 }
 
 /// A regular expression over one field of an observation.
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(bound(deserialize = "'de: 'static"))]
-pub struct Pattern {
-    pub field: Text,
-    pub regex: Text,
+#[serde(bound(deserialize = "'de: 'a"))]
+pub struct Pattern<'a> {
+    pub field: Text<'a>,
+    pub regex: Text<'a>,
     pub negated: bool,
     /// In lower case. Any match holds one of them; empty if that cannot be said of any.
-    pub literals: Vec<Text>,
+    pub literals: Vec<Text<'a>>,
     /// How many characters of any match are fixed.
     pub weight: u32,
-    pub captures: Vec<Text>,
+    pub captures: Vec<Text<'a>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(bound(deserialize = "'de: 'static"))]
-pub struct FixTemplate {
+#[serde(bound(deserialize = "'de: 'a"))]
+pub struct FixTemplate<'a> {
     pub kind: FixKind,
-    pub text: Text,
-    pub command: Option<Text>,
-    pub code: Option<Text>,
-    pub edit: Option<Text>,
-    pub when: Option<Text>,
+    pub text: Text<'a>,
+    pub command: Option<Text<'a>>,
+    pub code: Option<Text<'a>>,
+    pub edit: Option<Text<'a>>,
+    pub when: Option<Text<'a>>,
     pub line: u32,
 }
 

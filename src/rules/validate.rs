@@ -52,7 +52,7 @@ fn check_header(rule: &Rule, owners: &HashMap<&str, &Rule>) -> Result<(), RuleEr
 }
 
 /// The rule's own texts see what any of its triggers defines.
-fn check_body(rule: &Rule, empty: &Scope) -> Result<(), RuleError> {
+fn check_body<'a>(rule: &Rule<'a>, empty: &Scope<'a>) -> Result<(), RuleError> {
     let mut whole = empty.clone();
     for trigger in &rule.triggers {
         let mut scope = empty.clone();
@@ -68,7 +68,7 @@ fn check_body(rule: &Rule, empty: &Scope) -> Result<(), RuleError> {
     Ok(())
 }
 
-fn check_trigger(trigger: &Trigger, scope: &mut Scope) -> Result<(), String> {
+fn check_trigger<'a>(trigger: &Trigger<'a>, scope: &mut Scope<'a>) -> Result<(), String> {
     let shape_of = |name: &&str| match Kind::named(name) {
         Some(kind) => Ok(kind.shape().clone()),
         None => Err(format!("`on`: unknown kind `{name}`{}", suggestion(name, Kind::all().map(|kind| kind.name)))),
@@ -101,7 +101,7 @@ fn define<'a>(scope: &mut Scope<'a>, name: &'a str, shape: Shape) -> Result<(), 
     Ok(())
 }
 
-fn check_texts(scope: &Scope, when: Option<&str>, templates: &[(&str, Option<&'static str>)]) -> Result<(), String> {
+fn check_texts<'a>(scope: &Scope<'a>, when: Option<&str>, templates: &[(&str, Option<&'a str>)]) -> Result<(), String> {
     if let Some(when) = when {
         scope.expression(when).map_err(|reason| format!("`when`: {reason}"))?;
     }

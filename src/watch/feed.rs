@@ -1,10 +1,12 @@
 //! Carries a copy of the job's output to the analysis, which must never hold the job up.
 
 use std::collections::VecDeque;
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::tails::Tails;
+use crate::read::log::Log;
 use crate::system::text::Encoding;
 
 /// How far the analysis may lag.
@@ -25,10 +27,16 @@ pub struct Feed(Arc<(Mutex<Queue>, Condvar)>);
 
 #[derive(Default)]
 struct Queue {
-    pieces: VecDeque<Vec<u8>>,
+    items: VecDeque<Item>,
     bytes: usize,
     dropped: u64,
     closed: bool,
+}
+
+pub enum Item {
+    Output(Vec<u8>),
+    /// Asks what the output before it shows.
+    Question(Sender<Log>),
 }
 
 /// Dropping it closes the feed.
@@ -44,14 +52,24 @@ impl Feed {
         let waited = self.0.1.wait_timeout_while(self.queue(), PATIENCE, is_full);
         let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
         if is_full(&mut queue) {
-            queue.pieces.clear();
+            queue.items.retain(|item| matches!(item, Item::Question(_)));
             queue.dropped += std::mem::take(&mut queue.bytes) as u64;
         }
         if !queue.closed && !piece.is_empty() {
             queue.bytes += piece.len();
-            queue.pieces.push_back(piece);
+            queue.items.push_back(Item::Output(piece));
             self.0.1.notify_all();
         }
+    }
+
+    /// No answer comes once the feed is closed.
+    pub fn ask(&self) -> Receiver<Log> {
+        let ((sender, receiver), mut queue) = (mpsc::channel(), self.queue());
+        if !queue.closed {
+            queue.items.push_back(Item::Question(sender));
+            self.0.1.notify_all();
+        }
+        receiver
     }
 
     /// Gives how many bytes the analysis missed.
@@ -68,22 +86,26 @@ impl Feed {
 }
 
 impl Iterator for Reader {
-    type Item = Vec<u8>;
+    type Item = Item;
 
-    fn next(&mut self) -> Option<Vec<u8>> {
+    fn next(&mut self) -> Option<Item> {
         let Self(feed) = self;
-        let waited = feed.0.1.wait_while(feed.queue(), |queue| queue.pieces.is_empty() && !queue.closed);
+        let waited = feed.0.1.wait_while(feed.queue(), |queue| queue.items.is_empty() && !queue.closed);
         let mut queue = waited.unwrap_or_else(PoisonError::into_inner);
-        let piece = queue.pieces.pop_front()?;
-        queue.bytes -= piece.len();
+        let item = queue.items.pop_front()?;
+        if let Item::Output(piece) = &item {
+            queue.bytes -= piece.len();
+        }
         feed.0.1.notify_all();
-        Some(piece)
+        Some(item)
     }
 }
 
 impl Drop for Reader {
     fn drop(&mut self) {
         self.0.close();
+        // Whoever waits for an answer learns that none will come.
+        self.0.queue().items.clear();
     }
 }
 
@@ -98,7 +120,7 @@ mod tests {
         feed.push(vec![b'x'; MOST_BYTES + 1]);
         feed.push(b"the end".to_vec());
         assert_eq!(feed.close(), MOST_BYTES as u64 + 1);
-        assert_eq!(stalled.collect::<Vec<_>>(), [b"the end"]);
+        assert!(matches!(&stalled.collect::<Vec<_>>()[..], [Item::Output(piece)] if piece == b"the end"));
     }
 
     #[test]

@@ -13,7 +13,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
 use std::process::{Child, ExitStatus};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -22,7 +22,7 @@ use crate::read::log::{self, Log};
 use crate::system::table::Tables;
 use crate::system::text::Encoding;
 use crate::system::{Caller, status};
-use feed::{Feed, Tap};
+use feed::{Feed, Item, Tap};
 use job::Job;
 use relay::Relay;
 use tails::Tails;
@@ -53,7 +53,6 @@ pub struct Launch<'a> {
 pub struct Watch {
     job: Job,
     tap: Tap,
-    analysis: Receiver<Log>,
     cgroup: Cgroup,
     kills_before: Option<u64>,
 }
@@ -62,6 +61,10 @@ pub struct Running {
     watch: Watch,
     process: Child,
 }
+
+/// The output of a command that is running.
+#[derive(Clone)]
+pub struct Output(Feed);
 
 pub struct Ended {
     pub status: ExitStatus,
@@ -97,7 +100,8 @@ impl Watch {
         let cgroup = Cgroup::of_this_process();
         let tap = Tap { feed: Feed::default(), tails: Tails::default(), encoding };
         let job = Job::prepare(launch, &tap)?;
-        Ok(Self { job, analysis: analyse(&tap.feed, literals, tables), tap, kills_before: cgroup.oom_kills(), cgroup })
+        analyse(&tap.feed, literals, tables);
+        Ok(Self { job, tap, kills_before: cgroup.oom_kills(), cgroup })
     }
 
     pub fn start(mut self) -> io::Result<Running> {
@@ -108,11 +112,17 @@ impl Watch {
 }
 
 impl Running {
+    /// For another thread, to look at the output while this one waits.
+    pub fn output(&self) -> Output {
+        Output(self.watch.tap.feed.clone())
+    }
+
     pub fn wait(mut self) -> io::Result<Ended> {
-        let Watch { mut job, tap, analysis, cgroup, kills_before } = self.watch;
+        let Watch { mut job, tap, cgroup, kills_before } = self.watch;
         let Ending { status, stop } = job.wait(&mut self.process)?;
         let oom_kills = cgroup.oom_kills().zip(kills_before).map(|(after, before)| after.saturating_sub(before));
         let losses = job.relays.iter().filter_map(Relay::drain).collect();
+        let analysis = tap.feed.ask();
         Ok(Ended {
             status,
             oom_kills,
@@ -124,6 +134,13 @@ impl Running {
             #[cfg(unix)]
             relays: job.relays,
         })
+    }
+}
+
+impl Output {
+    /// What its whole lines show so far. None once the command has ended, or if the analysis is behind after `patience`.
+    pub fn so_far(&self, patience: Duration) -> Option<Log> {
+        self.0.ask().recv_timeout(patience).ok()
     }
 }
 
@@ -160,14 +177,17 @@ impl Ended {
     }
 }
 
-fn analyse(feed: &Feed, literals: &[&str], tables: Tables) -> Receiver<Log> {
-    let (pieces, (sender, receiver)) = (feed.reader(), mpsc::channel());
+fn analyse(feed: &Feed, literals: &[&str], tables: Tables) {
+    let items = feed.reader();
     let literals: Vec<String> = literals.iter().map(|&literal| literal.to_owned()).collect();
     thread::spawn(move || {
         let mut reader = log::Reader::new(&literals.iter().map(String::as_str).collect::<Vec<_>>(), &tables);
         let mut log = reader.start("output");
-        pieces.for_each(|piece| log.push(&piece));
-        let _ = sender.send(log.finish());
+        for item in items {
+            match item {
+                Item::Output(piece) => log.push(&piece),
+                Item::Question(answer) => _ = answer.send(log.so_far()),
+            }
+        }
     });
-    receiver
 }

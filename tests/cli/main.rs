@@ -5,6 +5,7 @@ mod catalogue;
 mod circles;
 mod diff;
 mod docs;
+mod engine;
 mod explain;
 mod files;
 mod formats;

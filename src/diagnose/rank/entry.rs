@@ -1,6 +1,8 @@
 //! A finding in the making, with what has been folded into it.
 
 use crate::diagnose::judged::Judged;
+use crate::diagnose::trace::Trace;
+use crate::model::why::Outcome;
 use crate::model::{Aftermath, Evidence, Finding, Force, Location, Moment, Seen, Severity};
 use crate::rules::Role;
 
@@ -17,6 +19,8 @@ pub struct Entry<'a> {
     /// The line of the first folded symptom.
     symptom: Option<Evidence>,
     pub location: Option<Location>,
+    /// Why it was put first, if it was.
+    pub lead: Option<String>,
 }
 
 impl<'a> Entry<'a> {
@@ -25,7 +29,15 @@ impl<'a> Entry<'a> {
         // Other rules that fire on the same error in a log are other views of it, not its consequences.
         judged.folded.retain(|_| observation.moment.is_none());
         let (evidence, location) = (observation.evidence.clone(), observation.location.clone());
-        Self { judged, aftermath: observation.aftermath, evidence, companions: Vec::new(), symptom: None, location }
+        Self {
+            judged,
+            aftermath: observation.aftermath,
+            evidence,
+            companions: Vec::new(),
+            symptom: None,
+            location,
+            lead: None,
+        }
     }
 
     pub fn moment(&self) -> Option<Moment> {
@@ -88,6 +100,30 @@ impl<'a> Entry<'a> {
 
     pub fn rank(&self) -> Option<u32> {
         self.evidence.first()?.rank
+    }
+
+    /// What a reason calls it.
+    pub fn name(&self) -> String {
+        match (self.judged.rule(), self.evidence.first()) {
+            (Some(rule), _) => rule.id.clone(),
+            (None, Some(Evidence { source, line: Some(line), .. })) => format!("the error at {source}:{line}"),
+            (None, _) => "an error that no rule knows".to_owned(),
+        }
+    }
+
+    /// How much it matters, and why.
+    pub fn standing(&self) -> &'static str {
+        match self.aftermath {
+            Aftermath::Superseded => "it belongs to an earlier run",
+            Aftermath::Handled => "the program went on after it",
+            _ if self.is_guess() => "it only sounds alarming",
+            _ if self.is_failure() => "it is a failure of its own",
+            _ => "its rule does not call it an error",
+        }
+    }
+
+    pub fn note(&self, trace: &mut Trace, outcome: Outcome, reason: impl FnOnce() -> String) {
+        trace.note(self.judged.rule(), self.judged.observation, outcome, reason);
     }
 
     pub fn absorb(&mut self, other: Self) {

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use super::entry::{Entry, is_like};
 use crate::diagnose::judged::Judged;
+use crate::diagnose::trace::Trace;
+use crate::model::why::Outcome;
 use crate::model::{Aftermath, Force, Severity};
 use crate::rules::Role;
 
@@ -34,7 +36,7 @@ impl View {
 }
 
 /// A chain of exceptions, or a line seen in several ways, is one thing: its most telling view speaks for it.
-pub fn one_for_each_incident(judged: Vec<Judged>) -> Vec<Entry> {
+pub fn one_for_each_incident<'a>(judged: Vec<Judged<'a>>, trace: &mut Trace) -> Vec<Entry<'a>> {
     let mut entries: Vec<Entry> = Vec::new();
     for mut entry in judged.into_iter().map(Entry::new) {
         let incident = |entry: &Entry| entry.moment().map(|moment| (moment.log, moment.incident));
@@ -48,6 +50,15 @@ pub fn one_for_each_incident(judged: Vec<Judged>) -> Vec<Entry> {
         let is_better = (is_same_line && best.role().is_none()) || View::of(&entry) < View::of(best);
         if entry.explains(best) || (is_better && !best.explains(&entry)) {
             std::mem::swap(best, &mut entry);
+        }
+        // Every line is also seen without a rule, which is not worth telling.
+        if entry.judged.rule().is_some_and(|rule| best.judged.rule().is_none_or(|other| other.id != rule.id)) {
+            let outcome = if is_same_line { Outcome::Outranked } else { Outcome::Folded };
+            entry.note(trace, outcome, || match is_same_line {
+                _ if best.explains(&entry) => format!("{} explains it", best.name()),
+                true => format!("{} speaks for the same line", best.name()),
+                false => format!("{} is the more telling part of the same error", best.name()),
+            });
         }
         best.judged.folded.extend(entry.judged.rule().filter(|_| !is_same_line).map(|rule| rule.id.clone()));
     }
@@ -83,7 +94,7 @@ pub fn without_repeats(entries: Vec<Entry>) -> Vec<Entry> {
 }
 
 /// Folds each entry into the first that `explains` it. That one takes its place if it was ahead.
-pub fn explained(entries: &mut Vec<Entry>) {
+pub fn explained(entries: &mut Vec<Entry>, trace: &mut Trace) {
     let explainers = |entries: &[Entry]| -> Vec<usize> {
         (0..entries.len())
             .filter(|&at| entries[at].judged.rule().is_some_and(|rule| !rule.explains.is_empty()))
@@ -97,15 +108,17 @@ pub fn explained(entries: &mut Vec<Entry>) {
         let Some(by) = candidates.iter().copied().find(can_explain) else { continue };
         if by > at {
             entries.swap(at, by);
+            entries[at].lead = Some(format!("its rule explains {}, which would have led", entries[by].name()));
         }
         let explained = entries.remove(at.max(by));
+        explained.note(trace, Outcome::Folded, || format!("{} explains it", entries[at.min(by)].name()));
         entries[at.min(by)].absorb(explained);
         candidates = explainers(entries);
     }
 }
 
 /// Symptoms, and the unknown errors around the leading failure, are part of its story.
-pub fn consequences(entries: &mut Vec<Entry>) {
+pub fn consequences(entries: &mut Vec<Entry>, trace: &mut Trace) {
     if entries.is_empty() {
         return;
     }
@@ -140,6 +153,10 @@ pub fn consequences(entries: &mut Vec<Entry>) {
     });
     let is_unsure = first.force() != Force::Fatal && first.role().is_none();
     for mut part in parts {
+        part.note(trace, Outcome::Folded, || match part.is_symptom() {
+            true => format!("it is a symptom of {}", first.name()),
+            false => format!("it names no cause, and stands beside {}", first.name()),
+        });
         let is_exit_notice = part.force() == Force::Ending && part.role().is_none() && first.location.is_some();
         if is_exit_notice || (part.is_guess() && !is_unsure && !first.is_symptom()) {
             part.evidence.clear();
@@ -151,7 +168,7 @@ pub fn consequences(entries: &mut Vec<Entry>) {
 }
 
 /// Beside a failure, earlier runs and guesses only distract. A long log's lesser findings are few, too.
-pub fn drop_asides(entries: &mut Vec<Entry>) {
+pub fn drop_asides(entries: &mut Vec<Entry>, trace: &mut Trace) {
     let has_failure = entries.first().is_some_and(Entry::is_failure);
     let mut asides = 0;
     let mut is_first = true;
@@ -163,9 +180,13 @@ pub fn drop_asides(entries: &mut Vec<Entry>) {
             && (entry.role().is_none() || entry.is_symptom() || entry.severity() == Severity::Info)
             && has_failure;
         if entry.is_guess() || is_past || entry.aftermath == Aftermath::Superseded {
+            entry.note(trace, Outcome::Dropped, || entry.standing().into());
             return false;
         }
         asides += 1;
+        if asides > MOST_ASIDES {
+            entry.note(trace, Outcome::Dropped, || format!("only {MOST_ASIDES} lesser findings are shown"));
+        }
         asides <= MOST_ASIDES
     });
 }

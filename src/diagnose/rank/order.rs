@@ -34,6 +34,19 @@ impl Tier {
             Force::Mention => Self::Guess,
         }
     }
+
+    fn words(self) -> &'static str {
+        match self {
+            Self::Fatal => "an error that stops a program",
+            Self::NamedError => "an exception or a known error",
+            Self::KnownEnding => "a known notice that a process ended",
+            Self::OtherError => "a line that reports an error",
+            Self::KnownMention => "a known message",
+            Self::Guess => "a line that sounds alarming",
+            Self::KnownSymptom => "a symptom",
+            Self::UnknownEnding => "a notice that a process ended",
+        }
+    }
 }
 
 /// Compared field by field; the least comes first.
@@ -75,13 +88,39 @@ impl Precedence {
     }
 }
 
-pub fn sort(entries: &mut [Entry]) {
+/// Tells whether the logs' clocks decide.
+pub fn sort(entries: &mut [Entry]) -> bool {
     let has_clocks = entries
         .iter()
         .filter(|it| it.is_failure() && !it.is_symptom())
         .all(|it| it.moment().is_some_and(|at| at.time.is_some()));
     let has_logs = entries.iter().any(|it| it.moment().is_some_and(|at| at.log > 0));
     entries.sort_by_key(|entry| Precedence::of(entry, has_clocks && has_logs));
+    has_clocks && has_logs
+}
+
+/// Words the first part of its precedence that puts the first entry ahead of the next.
+pub fn note_lead(entries: &mut [Entry], by_clock: bool) {
+    let Some((first, rest)) = entries.split_first_mut() else { return };
+    let Some(next) = rest.first() else {
+        first.lead = Some("nothing else competes with it".to_owned());
+        return;
+    };
+    let (one, other, name) = (Precedence::of(first, by_clock), Precedence::of(next, by_clock), next.name());
+    let (here, there) = (&one.place, &other.place);
+    first.lead = Some(match () {
+        () if one.severity != other.severity || one.aftermath != other.aftermath => {
+            format!("the next, {name}, matters less: {}", next.standing())
+        }
+        () if one.tier != other.tier => format!("it is {}, and {name} only {}", one.tier.words(), other.tier.words()),
+        () if one.is_passing_mention != other.is_passing_mention => format!("{name} is only said in passing"),
+        () if here.time != there.time => format!("by the logs' clocks it came before {name}"),
+        () if here.log != there.log => format!("no clock tells it from {name}, and its log was read first"),
+        () if here.past_episode != there.past_episode => {
+            format!("the program went on after both, and it came later than {name}")
+        }
+        () => format!("it came before {name}"),
+    });
 }
 
 /// A known error just before a failure that says less is the better lead.
@@ -115,6 +154,13 @@ pub fn promote_lead_in(entries: &mut [Entry]) {
             || (says_more && other.leads_up_to(first))
     };
     if let Some(at) = entries.iter().skip(1).position(is_better) {
+        let (better, name) = (&entries[at + 1], first.name());
+        let reason = match () {
+            () if better.explains(first) => format!("its rule explains {name}, which stands beside it"),
+            () if first.is_symptom() => format!("it stands beside {name}, which is only a symptom"),
+            () => format!("it stands beside {name}, and says more"),
+        };
+        entries[at + 1].lead = Some(reason);
         entries[at + 1].aftermath = Aftermath::Current;
         entries[..at + 2].rotate_right(1);
         entries[..2].sort_by_key(|entry| Reverse(entry.severity()));

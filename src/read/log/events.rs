@@ -7,11 +7,13 @@ use super::traceback::Traceback;
 use super::traceback::frame::Frame;
 use crate::model::Force;
 
+#[derive(Clone)]
 pub enum What {
     Traceback(Traceback),
     Line(Said),
 }
 
+#[derive(Clone)]
 pub struct Said {
     pub text: String,
     /// Where the text starts after a logger's fields.
@@ -28,6 +30,7 @@ pub struct Said {
     pub frames: Vec<Frame>,
 }
 
+#[derive(Clone)]
 pub struct Event {
     pub what: What,
     pub first_line: u64,
@@ -91,7 +94,7 @@ impl Event {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Events {
     by_key: ByHash<Event>,
     in_class: [usize; 7],

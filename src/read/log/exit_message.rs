@@ -12,7 +12,7 @@ use crate::model::Force;
 use crate::secrets;
 
 /// The last line that may be such a message.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ExitMessage {
     /// Empty if there is none.
     text: String,

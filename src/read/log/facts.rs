@@ -43,6 +43,7 @@ pub struct Witness {
     pub source: String,
 }
 
+#[derive(Clone)]
 pub struct Gatherer {
     source: String,
     line: u64,

@@ -90,7 +90,7 @@ impl<'a> Line<'a> {
 }
 
 /// The last few lines that were not part of a traceback.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Recent(VecDeque<String>);
 
 impl Recent {

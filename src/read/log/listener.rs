@@ -111,6 +111,27 @@ impl<'a> Listener<'a> {
         }
     }
 
+    /// A copy that can be told that the log has ended.
+    pub fn fork(&mut self) -> Listener<'_> {
+        Listener {
+            finder: self.finder,
+            prefixes: self.prefixes.clone(),
+            assembler: self.assembler.clone(),
+            recent: self.recent.clone(),
+            exit_message: self.exit_message.clone(),
+            timeline: self.timeline.clone(),
+            events: self.events.clone(),
+            facts: self.facts.clone(),
+            is_garbled: self.is_garbled,
+            watch: self.watch,
+            followed: self.followed.clone(),
+            crash: self.crash,
+            dull: self.dull.clone(),
+            is_dull: self.is_dull,
+            skips_command: self.skips_command,
+        }
+    }
+
     pub fn finish(&mut self) {
         self.assembler.close_all();
         self.record_tracebacks();

@@ -115,6 +115,20 @@ proptest! {
     }
 
     #[test]
+    fn the_state_is_that_of_a_log_cut_there_and_asking_changes_nothing(bytes in mutated(), at: Index, is_long: bool) {
+        let (start, rest) = bytes.split_at(at.index(bytes.len() + 1));
+        let start = [&filler(if is_long { 262_000 } else { 0 }), start].concat();
+        let mut reader = Reader::new(&[], &Tables::built_in());
+        let cut = format!("{:?}", reader.read("log", &start));
+        let whole = format!("{:?}", reader.read("log", &[&start, rest].concat()));
+        let mut feed = reader.start("log");
+        feed.push(&start);
+        prop_assert_eq!(format!("{:?}", feed.so_far()), cut);
+        feed.push(rest);
+        prop_assert_eq!(format!("{:?}", feed.finish()), whole);
+    }
+
+    #[test]
     fn skipping_to_a_failure_across_a_block_finds_the_same(seed: Index, before in 256_000..263_000usize) {
         let failures = |before| {
             let log = Reader::new(&[], &Tables::built_in()).read("log", &[filler(before), seed.get(&SEEDS).clone()].concat());

@@ -79,6 +79,17 @@ impl Feed<'_> {
         Ok(count)
     }
 
+    /// What the log would show if it ended here. The reading goes on as if nobody had asked.
+    pub fn so_far(&mut self) -> Log {
+        Feed {
+            source: self.source.clone(),
+            scanner: self.scanner.clone(),
+            listener: self.listener.fork(),
+            cues: self.cues,
+        }
+        .finish()
+    }
+
     pub fn finish(self) -> Log {
         let Self { source, scanner, mut listener, cues } = self;
         let lines = scanner.finish(&mut listener);

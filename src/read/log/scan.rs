@@ -23,7 +23,7 @@ pub trait Sink {
     fn skipped(&mut self, lines: u64, bytes: u64);
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Scanner {
     /// History, then text not yet scanned, then free space.
     buffer: Vec<u8>,

@@ -70,12 +70,13 @@ pub struct End {
 }
 
 /// A run of which nothing is seen yet but `nvidia-smi`, which scripts also call as they end.
+#[derive(Clone)]
 struct Doubtful {
     earlier_start: u64,
     other_lines: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Timeline {
     /// Whether a person wrote around the log, as in a bug report.
     pub has_prose: bool,

@@ -21,11 +21,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// `path` is absolute, as the names of its folders count.
     pub fn of(path: &Path) -> Option<Self> {
         let name = file_name(path).to_lowercase();
         let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, ""));
-        let whole = std::path::absolute(path).unwrap_or_default();
-        let is_in = |level| whole.ancestors().nth(level).is_some_and(|folder| file_name(folder) == "requirements");
+        let is_in = |level| path.ancestors().nth(level).is_some_and(|folder| file_name(folder) == "requirements");
         let is_listed = || is_in(1) || (is_in(2) && holds_requirements(path));
         match ending {
             _ if path.is_dir() => None,

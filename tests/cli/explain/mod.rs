@@ -4,6 +4,7 @@ mod dialects;
 mod encodings;
 mod inputs;
 mod judgement;
+mod why;
 mod wrapping;
 
 use std::fs;

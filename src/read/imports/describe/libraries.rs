@@ -120,7 +120,11 @@ impl Case<'_> {
         let mut evidence = vec![Evidence::new(file_name(requester), lack)];
         let mut aftermath = Aftermath::Current;
         if let Some(Winner { path, via, loser, by_order }) = winner {
-            let library = shown(environment, &path);
+            let (caller, list) = (environment.caller, environment.caller.text(via.name()).unwrap_or_default());
+            // What a relative entry leads to is named as the user knows it.
+            let relative = list.split(':').find(|it| !it.starts_with('/') && path.starts_with(caller.path(it)));
+            let near = relative.filter(|_| !list.is_empty()).and_then(|_| path.strip_prefix(&caller.folder).ok());
+            let library = shown(environment, near.unwrap_or(&path));
             evidence.push(Evidence::new("loader", format!("takes {library}, {}", reason(via, by_order))));
             evidence.extend(
                 loser

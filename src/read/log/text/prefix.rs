@@ -32,7 +32,7 @@ pub struct Prefixed<'a> {
 }
 
 /// Knows the common prefixes, and learns others from the tracebacks that carry them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Prefixes {
     learned: Vec<String>,
 }

@@ -27,7 +27,7 @@ pub struct Frame {
 }
 
 /// Shares the texts that thousands of ranks print alike.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Texts(ByHash<Arc<str>>);
 
 impl Texts {

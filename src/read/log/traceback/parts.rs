@@ -50,7 +50,7 @@ pub enum Dialect {
     Pytest,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Raised {
     pub name: Option<String>,
     /// Its lines, joined.
@@ -64,7 +64,7 @@ pub struct Raised {
 }
 
 /// A chain of exceptions, as printed at one time by one process.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Traceback {
     pub chain: Vec<Raised>,
     pub dialect: Dialect,

@@ -8,7 +8,7 @@ use crate::read::log::line::{Line, Recent};
 use crate::read::log::text::ByHash;
 use crate::read::log::timeline::Activity;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Assembler {
     open: ByHash<Open>,
     texts: Texts,

@@ -36,7 +36,7 @@ enum State {
     Linked(Link),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Open {
     traceback: Traceback,
     current: Raised,
