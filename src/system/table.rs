@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use memchr::{memmem, memrchr};
+use memchr::{memchr, memchr_iter, memmem, memrchr};
 
 /// Each table's name, its text, and whether its rows are in the order of their keys.
 const BUILT_IN: &[(&str, &str, bool)] = include!(concat!(env!("OUT_DIR"), "/tables.rs"));
@@ -78,15 +78,21 @@ impl Table {
 
     pub fn find(&self, key: &str) -> Vec<Row<'_>> {
         let (header, body) = self.header_and_body();
-        let has_key = |line: &&str| key_of(line) == key;
-        let lines: Vec<_> = if self.is_sorted {
-            body[first_not_below(body, key)..].lines().take_while(has_key).collect()
-        } else {
-            let starts =
-                memmem::find_iter(body.as_bytes(), key).filter(|&at| at == 0 || body.as_bytes()[at - 1] == b'\n');
-            starts.filter_map(|at| body[at..].lines().next()).filter(has_key).collect()
+        let bytes = body.as_bytes();
+        let row = |at: usize| {
+            let line = &body[at..memchr(b'\n', &bytes[at..]).map_or(body.len(), |end| at + end)];
+            let line = line.strip_suffix('\r').unwrap_or(line);
+            (&line[..memchr(b'\t', line.as_bytes()).unwrap_or(line.len())] == key).then_some(Row { header, line })
         };
-        lines.into_iter().filter(|line| is_row(line)).map(|line| Row { header, line }).collect()
+        let mut rows: Vec<_> = if self.is_sorted {
+            let first = first_not_below(body, key);
+            let later = memchr_iter(b'\n', &bytes[first..]).map(|end| first + end + 1);
+            [first].into_iter().chain(later).map_while(row).collect()
+        } else {
+            memmem::find_iter(bytes, key).filter(|&at| at == 0 || bytes[at - 1] == b'\n').filter_map(row).collect()
+        };
+        rows.retain(|row| is_row(row.line));
+        rows
     }
 
     fn header_and_body(&self) -> (&str, &str) {
@@ -97,7 +103,7 @@ impl Table {
 }
 
 fn is_row(line: &str) -> bool {
-    !line.trim().is_empty() && !line.starts_with('#')
+    !line.trim_start().is_empty() && !line.starts_with('#')
 }
 
 fn key_of(text: &str) -> &str {

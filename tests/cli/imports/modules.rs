@@ -203,3 +203,21 @@ fn a_dataclass_that_newer_pythons_refuse_is_foreseen() {
     let rules = project.check(&["--format", "json", "train.py"]).rules();
     assert_eq!(rules.contains(&"api.dataclass-mutable-default".to_owned()), !python.unwrap().status.success());
 }
+
+#[test]
+fn a_downgrade_takes_along_what_must_follow() {
+    for (leader, range, follower, expected) in [
+        ("jax", "<0.5", "jaxlib 9.0", r#" "jax<0.5" "jaxlib<0.5""#),
+        ("scipy", "<1.12", "numpy 2.1.0", r#" "scipy<1.12" "numpy<2""#),
+        ("scipy", "<1.12", "numpy 1.26.4", r#" "scipy<1.12""#),
+        ("scipy", "<1.14", "numpy 2.1.0", r#" "scipy<1.14""#),
+    ] {
+        let project = Project::new();
+        project.install(&format!("{leader} 9.0"), &[], &[(&format!("{leader}/__init__.py"), "")]);
+        project.install(follower, &[], &[]);
+        let code = format!("from {leader} import gone\n");
+        project.install("lib 1.0", &[&format!("{leader}{range}")], &[("lib.py", &code)]);
+        project.sandbox.write("train.py", "import lib\n");
+        assert!(project.first_command().ends_with(expected), "{}", project.report());
+    }
+}
