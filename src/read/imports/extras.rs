@@ -2,9 +2,10 @@
 
 use super::programs::{Need, Program};
 use crate::model::facts::normalise_name;
-use crate::system::{search, small_text};
+use crate::system::small_text;
 
-const DECLARING_FILES: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "environment.yml", "environment.yaml"];
+const DECLARING_FILES: &[&str] =
+    &["requirements.txt", "pyproject.toml", "setup.py", "setup.cfg", "environment.yml", "environment.yaml"];
 
 /// Whether the project's main scripts are elsewhere, and its own requirements leave the distribution out.
 pub fn is_for_an_extra(distribution: &str, program: &Program, all: &[Program]) -> bool {
@@ -19,16 +20,22 @@ pub fn is_for_an_extra(distribution: &str, program: &Program, all: &[Program]) -
     if !is_aside || !all.iter().any(is_main) {
         return false;
     }
-    let is_list = |name: &str| name.starts_with("requirements") && name.ends_with(".txt");
-    let files = search::entries(&program.root, |name| is_list(name) || DECLARING_FILES.contains(&name));
-    let texts: Vec<_> = files.iter().filter_map(|file| Some((file, small_text::read(file)?))).collect();
-    // A pyproject.toml may hold nothing but the settings of tools.
-    let declares = |(file, text): &(&std::path::PathBuf, String)| {
-        is_list(search::file_name(file)) || text.contains("dependencies") || text.contains("install_requires")
-    };
-    let lines = texts.iter().flat_map(|(_, text)| text.lines()).filter_map(|line| line.split('#').next());
+    let read =
+        |name: &&str| Some(required(name, small_text::read(program.root.join(name))?)).filter(|it| !it.is_empty());
+    let texts: Vec<_> = DECLARING_FILES.iter().filter_map(read).collect();
+    let lines = texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.split('#').next());
     let mut names =
         lines.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter)));
     // `opencv-python-headless` stands for `opencv-python`.
-    texts.iter().any(declares) && !names.any(|name| normalise_name(name).starts_with(distribution))
+    !texts.is_empty() && !names.any(|name| normalise_name(name).starts_with(distribution))
+}
+
+/// The part of a file that names what the project always needs.
+fn required(name: &str, text: String) -> String {
+    if name != "pyproject.toml" {
+        return if name.starts_with("setup") && !text.contains("install_requires") { String::new() } else { text };
+    }
+    let table: toml::Table = text.parse().unwrap_or_default();
+    let owners = [table.get("project"), table.get("tool").and_then(|tool| tool.get("poetry"))];
+    owners.into_iter().flatten().filter_map(|owner| Some(owner.get("dependencies")?.to_string())).collect()
 }

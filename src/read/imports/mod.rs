@@ -30,6 +30,7 @@ use std::sync::Arc;
 use crate::model::{Checked, Facts, Reading, Skipped};
 use crate::system::Caller;
 use environment::Environment;
+use failure::{Problem, Raised};
 use hooks::Hooks;
 use knowledge::Knowledge;
 use modules::{Module, Modules, top_of};
@@ -89,6 +90,7 @@ fn follow(environment: &Environment, request: &Request) -> (Tally, Reading) {
     let modules = Modules::new(environment, &hooks, &early);
     rayon::in_place_scope(|scope| {
         let mut walk = Walk::new(&modules, scope, &mut compiled, &project);
+        let mut strays = Vec::new();
         for program in &programs {
             if program.is_only_a_module() && walk.reached.contains_key(&program.start.script) {
                 continue;
@@ -96,7 +98,13 @@ fn follow(environment: &Environment, request: &Request) -> (Tally, Reading) {
             let file = program.script.map(|_| program.start.script.as_path());
             let main = main_module(&modules, &program.code, file, &program.package);
             let failures = walk.run_program(program, &main);
-            tally.add(&modules, &walk, program, &failures, &programs, &request.caller.folder);
+            tally.add(&modules, &walk, program, (&failures, &walk.risks), &programs, &request.caller.folder);
+            let is_stray = |risk: &Raised| matches!(risk.problem(), Some(Problem::Shadow(_)));
+            strays.extend(walk.risks.drain(..).filter(is_stray).map(|risk| (program, risk)));
+        }
+        // A stray file is met once, but it may be a later program's library that trips on it.
+        for (program, risk) in strays {
+            tally.add(&modules, &walk, program, (&[], &[risk]), &programs, &request.caller.folder);
         }
         modules.stop_reading_ahead();
         tally.add_imported(&walk, request);

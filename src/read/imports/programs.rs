@@ -224,7 +224,11 @@ fn need(script: &Script) -> Need {
     let depth = inside.iter().count();
     // A library has no scripts, and its project is for importing it.
     let is_the_package = name == "__init__.py" && depth == 2 + usize::from(inside.starts_with("src"));
-    if in_side_folder || SIDE_FILES.contains(&name) || name.starts_with("test_") {
+    if in_side_folder
+        || SIDE_FILES.contains(&name)
+        || name.starts_with("test_")
+        || name.ends_with("_test.py") && depth > 1
+    {
         Need::Unsure
     } else if depth == 1 || is_script(script) || name == "__main__.py" || is_the_package {
         Need::Sure

@@ -45,11 +45,11 @@ impl Tally {
         modules: &Modules,
         walk: &Walk,
         program: &Program,
-        failures: &[Raised],
+        (failures, risks): (&[Raised], &[Raised]),
         all: &[Program],
         here: &Path,
     ) {
-        let risks = walk.risks.iter().map(|raised| (raised.clone(), false));
+        let risks = risks.iter().map(|raised| (raised.clone(), false));
         for (raised, is_fatal) in gathered(failures).map(|raised| (raised, true)).chain(risks) {
             let Some(failure) = raised.failures.first() else { continue };
             let is_own = failure.within.zone == Zone::Project;
@@ -77,7 +77,9 @@ impl Tally {
                 is_own && (program.need == Need::Likely || raised.absent_package().is_some_and(is_for_an_extra));
             let circumstances = (program.need, is_fatal, program.is_entry, is_optional);
             let root = if is_own { "" } else { &failure.within.root };
-            let key = format!("{:?} in {root}, {circumstances:?}", failure.problem);
+            // Whether a stray file does harm depends on what has been imported.
+            let seen = matches!(failure.problem, Problem::Shadow(_)).then_some(walk.imported.len());
+            let key = format!("{:?} in {root}, {circumstances:?}, {seen:?}", failure.problem);
             if self.judged.contains(&key) {
                 continue;
             }

@@ -106,6 +106,10 @@ fn only_a_file_that_python_would_pick_shadows() {
     assert_eq!(project.judge("import lib\n"), ["error shadowed"]);
     project.sandbox.write("colorsys.py", "");
     assert_eq!(project.judge("import options\n"), ["error shadowed"]);
+
+    project.install("harmless 1.0", &[], &[("harmless.py", "import colorsys\n")]);
+    project.sandbox.write("first.py", "import harmless\n");
+    assert_eq!(project.findings(&["first.py", "train.py"]), ["error shadowed"]);
 }
 
 #[test]

@@ -72,6 +72,10 @@ fn a_package_that_the_requirements_leave_to_a_side_script_is_a_warning() {
     };
     assert_eq!(with("train.py", "numpy\n# flask\n"), ["warning not-installed"]);
     assert_eq!(with("train.py", "numpy\nFlask>=2\n"), ["error not-installed"]);
+    let pyproject = "[project]\ndependencies = ['numpy']\noptional-dependencies.serve = ['flask']\n";
+    let files =
+        [("train.py", &*script("")), ("deploy/serve.py", &script("import flask")), ("pyproject.toml", pyproject)];
+    assert_eq!(findings(&files), ["warning not-installed"]);
     assert_eq!(with("tools/train.py", "numpy\n"), ["error not-installed"], "no script is plainly the main one");
 }
 
