@@ -66,8 +66,9 @@ fn run(judge: &mut Judge, example: &Example, read_log: ReadLog) -> Result<Option
     let mut facts = given_facts(&example.facts)?;
     let observations = match &example.input {
         ExampleInput::Log(text) => {
-            let (observations, from_log) = read_log(text);
+            let (mut observations, from_log) = read_log(text);
             facts.fill_from(from_log);
+            judge.investigate(&mut observations, &facts)?;
             observations
         }
         ExampleInput::Observation { kind, fields } => vec![given_observation(kind, fields)?],

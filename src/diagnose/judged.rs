@@ -19,6 +19,6 @@ impl<'a> Judged<'a> {
 
     /// The severity before the observation's standing is weighed.
     pub fn severity(&self) -> Severity {
-        self.matched.as_ref().map_or(Severity::Error, |matched| matched.trigger.severity)
+        self.matched.as_ref().map_or(Severity::Error, |matched| matched.severity())
     }
 }

@@ -13,13 +13,25 @@ use super::haystack::Haystack;
 use super::scope::{Interpreter, Variables};
 use super::trace::Trace;
 use crate::model::why::Outcome;
-use crate::model::{Confidence, Observation, Seen};
+use crate::model::{Basis, Confidence, Fault, Observation, Seen, Severity};
 use crate::rules::{Catalogue, Pattern, Role, Rule, Trigger};
 
 pub struct Match<'a> {
     pub rule: &'a Rule<'a>,
     pub trigger: &'a Trigger<'a>,
     pub variables: Variables,
+    /// Set if the trigger is on what an error in a log comes down to, and not on the error itself.
+    fault: Option<(Basis, u32)>,
+}
+
+impl Match<'_> {
+    pub fn severity(&self) -> Severity {
+        if self.rests_on(Basis::Mention) { self.trigger.severity.min(Severity::Warning) } else { self.trigger.severity }
+    }
+
+    fn rests_on(&self, basis: Basis) -> bool {
+        self.fault.is_some_and(|fault| fault.0 == basis)
+    }
 }
 
 pub struct Matcher<'a> {
@@ -38,21 +50,33 @@ impl<'a> Matcher<'a> {
     }
 
     /// The matches that speak for `observation`, each with the ids of the symptoms that it explains.
-    /// An error in a log has one cause; a machine or a file can have several faults.
     pub fn winners(
         &mut self,
         observation: &Observation,
         interpreter: &Interpreter,
         trace: &mut Trace,
     ) -> Vec<(Match<'a>, Vec<String>)> {
-        let mut matches = self.matches(observation, interpreter);
+        let mut matches = self.matches(&observation.seen, None, interpreter);
+        if let Some(fault) = &observation.fault {
+            matches.extend(self.matches(&fault.seen, Some(fault), interpreter));
+        }
         matches.sort_by_key(precedence);
+        // A rule that fires on the installed files as well as on the message speaks from the files.
+        for at in 0..matches.len() {
+            let first = matches.iter().position(|it| it.rule.id == matches[at].rule.id);
+            if let Some(first) = first.filter(|&first| !matches[first].rests_on(Basis::Files))
+                && matches[at].rests_on(Basis::Files)
+            {
+                matches.swap(first, at);
+            }
+        }
         let rules: Vec<_> = matches.iter().map(|it| it.rule).collect();
         let mut winners: Vec<(Match, _)> = Vec::new();
         let mut losers = Vec::new();
         for it in matches {
             let is_outranked = winners.first().is_some_and(|(first, _)| {
-                observation.seen.kind().is_from_log() || (first.rule.role == Role::Cause && it.rule.role != Role::Cause)
+                observation.seen.kind().has_one_cause()
+                    || (first.rule.role == Role::Cause && it.rule.role != Role::Cause)
             });
             let is_repeat = winners.iter().any(|(winner, _)| winner.rule.id == it.rule.id);
             let explainer = rules.iter().copied().find(|other| other.explains(it.rule) && !it.rule.explains(other));
@@ -77,11 +101,11 @@ impl<'a> Matcher<'a> {
         winners
     }
 
-    fn matches(&mut self, observation: &Observation, interpreter: &Interpreter) -> Vec<Match<'a>> {
-        let fields = fields_of(&observation.seen);
+    fn matches(&mut self, seen: &Seen, fault: Option<&Fault>, interpreter: &Interpreter) -> Vec<Match<'a>> {
+        let fields = fields_of(seen);
         let subject = Subject::new(&fields);
         let mut matches = Vec::new();
-        let kind = observation.seen.kind().name;
+        let (kind, fault) = (seen.kind().name, fault.map(|fault| (fault.basis, fault.wording)));
         for &(rule, trigger) in &*self.by_kind.entry(kind).or_insert_with(|| triggers_on(kind, self.catalogue)) {
             if !subject.has_type_of(trigger) || !trigger.patterns.iter().all(|it| it.negated || subject.may_match(it)) {
                 continue;
@@ -105,6 +129,7 @@ impl<'a> Matcher<'a> {
                     rule,
                     trigger,
                     variables,
+                    fault,
                 }));
             }
         }
@@ -124,13 +149,26 @@ fn compile(pattern: &Pattern) -> Result<Regex, String> {
     Regex::builder().configure(engines).syntax(syntax).build(pattern.regex).map_err(|error| error.to_string())
 }
 
+type Precedence<'a> = (Role, Reverse<bool>, Reverse<usize>, Reverse<u32>, Reverse<Confidence>, &'a str);
+
 /// Specific before general. The id only makes the order independent of the files'.
-fn precedence<'a>(it: &Match<'a>) -> (Role, Reverse<usize>, Reverse<u32>, Reverse<Confidence>, &'a str) {
+fn precedence<'a>(it: &Match<'a>) -> Precedence<'a> {
     let trigger = it.trigger;
     let positive = || trigger.patterns.iter().filter(|pattern| !pattern.negated);
-    let conditions = positive().count() + usize::from(trigger.when.is_some());
-    let weight: u32 = positive().map(|pattern| pattern.weight).sum();
-    (it.rule.role, Reverse(conditions), Reverse(weight), Reverse(trigger.confidence), it.rule.id.as_str())
+    // The fields of a fault all come from one message, and so count as one pattern for it.
+    let (patterns, wording) = it.fault.map_or((positive().count(), 0), |(_, wording)| (1, wording));
+    let conditions = patterns + usize::from(trigger.when.is_some());
+    let weight = wording + positive().map(|pattern| pattern.weight).sum::<u32>();
+    // Between two general answers, the files know better than a message.
+    let is_shown = it.rule.role != Role::Cause && it.rests_on(Basis::Files);
+    (
+        it.rule.role,
+        Reverse(is_shown),
+        Reverse(conditions),
+        Reverse(weight),
+        Reverse(trigger.confidence),
+        it.rule.id.as_str(),
+    )
 }
 
 /// The first part of their precedence that tells the two apart.
@@ -139,9 +177,10 @@ fn advantage(winner: &Match, loser: &Match) -> String {
     let why = match other.0 {
         Role::Symptom if one.0 != other.0 => "says more than this symptom",
         _ if one.0 != other.0 => "names a particular cause, and this is a general rule",
-        _ if one.1 != other.1 => "meets more conditions",
-        _ if one.2 != other.2 => "matches more of the text",
-        _ if one.3 != other.3 => "is surer",
+        _ if one.1 != other.1 => "is borne out by the installed files",
+        _ if one.2 != other.2 => "meets more conditions",
+        _ if one.3 != other.3 => "matches more of the text",
+        _ if one.4 != other.4 => "is surer",
         _ => "fits as well, and its id sorts first",
     };
     format!("{} {why}", winner.rule.id)

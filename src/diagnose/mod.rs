@@ -4,7 +4,9 @@ mod commands;
 pub mod examples;
 mod functions;
 mod haystack;
+mod investigate;
 mod judged;
+pub mod knowledge;
 mod ledger;
 mod matcher;
 mod missing;
@@ -16,6 +18,7 @@ mod wording;
 
 use crate::model::why::Candidate;
 use crate::model::{Confidence, Facts, Finding, Observation};
+use crate::read::imports::knowledge::Knowledge;
 use crate::rules::Catalogue;
 use judged::Judged;
 use matcher::Matcher;
@@ -23,6 +26,7 @@ use scope::Interpreter;
 use trace::Trace;
 
 pub use functions::function_names;
+pub use investigate::investigate;
 
 #[derive(Default)]
 pub struct Diagnosis {
@@ -48,11 +52,19 @@ struct Judge<'a> {
     catalogue: &'a Catalogue,
     matcher: Matcher<'a>,
     trace: Trace,
+    knowledge: Option<Knowledge<'a>>,
 }
 
 impl<'a> Judge<'a> {
     fn new(catalogue: &'a Catalogue) -> Self {
-        Self { catalogue, matcher: Matcher::new(catalogue), trace: Trace::default() }
+        Self { catalogue, matcher: Matcher::new(catalogue), trace: Trace::default(), knowledge: None }
+    }
+
+    /// For a log that was written elsewhere.
+    fn investigate(&mut self, observations: &mut [Observation], facts: &Facts) -> anyhow::Result<()> {
+        let knowledge = self.knowledge.take().map_or_else(|| knowledge::of(self.catalogue), Ok)?;
+        investigate(observations, self.knowledge.insert(knowledge), facts, None);
+        Ok(())
     }
 
     fn diagnose(&mut self, facts: &Facts, observations: &[Observation]) -> Diagnosis {

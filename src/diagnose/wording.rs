@@ -8,7 +8,7 @@ use crate::resolve::command;
 use crate::rules::FixTemplate;
 
 pub fn fill_in(finding: &mut Finding, observation: &Observation, matched: &Match, interpreter: &Interpreter) {
-    let Match { rule, trigger, variables } = matched;
+    let Match { rule, trigger, variables, .. } = matched;
     let writer = Writer { matched, interpreter, span: observation.span.as_ref() };
     interpreter.ledger.note(&observation.actions);
     finding.rule = Some(rule.id.clone());

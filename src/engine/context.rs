@@ -91,6 +91,15 @@ impl Context {
         rules.all(|rule| ids.iter().any(|id| id.is_empty() || rule.answers_to(id)))
     }
 
+    /// Finds out more about what logs showed. `facts` decide whether there is an installed environment to ask.
+    pub(super) fn investigate(&self, observations: &mut [Observation], facts: &Facts) -> Result<()> {
+        if observations.iter().any(|observation| observation.seen.kind().is_from_log()) {
+            let local = (!self.options.no_host && self.options.host.is_none()).then_some(&self.caller);
+            diagnose::investigate(observations, &diagnose::knowledge::of(&self.catalogue)?, facts, local);
+        }
+        Ok(())
+    }
+
     /// Judges what the readers saw. `otherwise` is the verdict if nothing is wrong.
     pub(super) fn report(&self, command: &str, facts: Facts, reading: &Reading, otherwise: Verdict) -> Report {
         let diagnosis = diagnose::diagnose(&self.catalogue, &facts, &reading.observations);

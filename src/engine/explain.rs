@@ -54,7 +54,7 @@ pub fn explain_log(context: &Context, log: Log) -> Result<Masked> {
 }
 
 fn judge(context: &Context, job: Job, why: bool) -> Result<Masked> {
-    let Job { reading, mut facts, witnesses, is_garbled, .. } = job;
+    let Job { mut reading, mut facts, witnesses, is_garbled, .. } = job;
     // Facts read from the log win. A probe takes time, which only a finding can repay.
     let may_find = reading.observations.iter().any(|observation| observation.headline.is_some());
     if context.options.host.is_some()
@@ -64,6 +64,7 @@ fn judge(context: &Context, job: Job, why: bool) -> Result<Masked> {
     {
         facts.fill_from(host::examine(context)?.0);
     }
+    context.investigate(&mut reading.observations, &facts)?;
     let diagnose = if why { diagnose::with_reasons } else { diagnose::diagnose };
     let diagnosis = diagnose(&context.catalogue, &facts, &reading.observations);
     let mut report = context.conclude("explain", diagnosis, facts, &reading, Verdict::Unknown);

@@ -104,6 +104,7 @@ fn explain(program: &Path, ended: &Ended, context: &Context) -> Result<Option<Ma
         Err(error) => reading.skipped.push(Skipped::new("this machine", format!("{error:#}"))),
     }
     reading.observations = log.observations;
+    context.investigate(&mut reading.observations, &facts)?;
     if !ended.was_stopped() {
         let findings = diagnose::diagnose(&context.catalogue, &facts, &reading.observations).findings;
         let is_explained = findings.iter().any(|finding| finding.severity == Severity::Error);

@@ -19,6 +19,6 @@ pub use facts::{Fact, Facts};
 pub use finding::{Evidence, Finding, Fix, Location};
 pub use kinds::Seen;
 pub use level::{Confidence, FixKind, Severity};
-pub use observation::{Aftermath, Force, Moment, Observation, Reading};
+pub use observation::{Aftermath, Basis, Fault, Force, Moment, Observation, Reading};
 pub use report::{Checked, Report, SCHEMA, Skipped, Verdict};
 pub use shape::Shape;

@@ -18,6 +18,26 @@ pub struct Observation {
     pub aftermath: Aftermath,
     /// Set on what a log shows.
     pub moment: Option<Moment>,
+    /// Set on an error in a log that was investigated.
+    pub fault: Option<Box<Fault>>,
+}
+
+/// What an error in a log comes down to, as `check` would have seen it.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub seen: Seen,
+    pub basis: Basis,
+    /// How many fixed characters of the message were recognised.
+    pub wording: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// A line mentions the error, and the program may have done without.
+    Mention,
+    Error,
+    /// The import was followed on the installed files.
+    Files,
 }
 
 /// Where an observation stands among the others of its log.
@@ -72,6 +92,7 @@ impl Observation {
             headline: None,
             aftermath: Aftermath::default(),
             moment: None,
+            fault: None,
         }
     }
 

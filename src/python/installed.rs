@@ -93,6 +93,12 @@ impl Installed {
 }
 
 impl Distribution {
+    /// One that is known only by name and version, and so has no files.
+    pub fn named(name: &str, version: &str) -> Self {
+        let (site, info, metadata, record) = (PathBuf::new(), PathBuf::new(), None.into(), None.into());
+        Self { name: normalise_name(name), version: version.to_owned(), site, info, metadata, record }
+    }
+
     fn at(site: &Path, file_name: &str) -> Option<Self> {
         let stem = file_name.strip_suffix(".dist-info").or_else(|| file_name.strip_suffix(".egg-info"))?;
         // pip renames what it is about to remove to `~name`.
@@ -159,7 +165,7 @@ impl Distribution {
 
     /// A file of the `.dist-info` folder, such as `WHEEL`, `top_level.txt` or `direct_url.json`.
     pub fn read(&self, file: &str) -> Option<String> {
-        read_text(&self.info.join(file))
+        self.info.file_name().and_then(|_| read_text(&self.info.join(file)))
     }
 }
 

@@ -6,6 +6,7 @@ mod deep;
 #[cfg(target_os = "linux")]
 mod loader;
 mod modules;
+mod one_path;
 mod paths;
 mod projects;
 mod records;
@@ -58,9 +59,13 @@ impl Project {
     }
 
     fn check(&self, args: &[&str]) -> Outcome {
-        let mut command = self.sandbox.command(&[&["check", "--python", "env"], args].concat());
+        self.mldoctor(&[&["check", "--python", "env"], args].concat(), b"")
+    }
+
+    fn mldoctor(&self, args: &[&str], input: &[u8]) -> Outcome {
+        let mut command = self.sandbox.command(args);
         command.env("SHELL", "/bin/sh").env_remove("LD_LIBRARY_PATH").envs(self.variables.iter().cloned());
-        Outcome::of(&mut command, b"")
+        Outcome::of(&mut command, input)
     }
 
     /// Each finding about imports, as `severity id`.
@@ -72,7 +77,8 @@ impl Project {
         named.map(|(severity, id)| format!("{severity} {id}")).collect()
     }
 
-    /// The findings on a script, having made sure that there is an error only if running it fails.
+    /// The findings on a script, having made sure that there is an error only if running it fails,
+    /// and that `explain` says the same of its traceback.
     fn judge(&self, script: &str) -> Vec<String> {
         self.sandbox.write("train.py", script);
         let mut python = Command::new(self.root.join("env/bin/python"));
@@ -86,6 +92,9 @@ impl Project {
             "{findings:?}, and {}",
             String::from_utf8_lossy(&run.stderr)
         );
+        if foresees_failure && String::from_utf8_lossy(&run.stderr).contains("Traceback") {
+            one_path::assert_explained_as_foreseen(self, &run.stderr);
+        }
         findings
     }
 

@@ -61,6 +61,7 @@ pub fn examine(facts: &Facts, context: &Context) -> Result<Reading> {
         let expects_gpu = has_gpu && matches!(package.build.as_deref(), Some("cuda" | "rocm"));
         reading.absorb(Attempt::run(python, framework, expects_gpu, deadline, &context.caller)?.judge(&mut reader));
     }
+    context.investigate(&mut reading.observations, facts)?;
     Ok(reading)
 }
 

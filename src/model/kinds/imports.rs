@@ -4,12 +4,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Seen;
-use crate::model::words::{Foreignness, LibraryVia, MetadataDamage, NameChange, NameForm, PathEntry, TrialProblem};
+use crate::model::words::{
+    Foreignness, LibraryVia, MetadataDamage, NameChange, NameForm, Owner, PathEntry, TrialProblem,
+};
 
 /// A distribution or conda package that has a part in a failure.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct InstalledPackage {
     pub name: String,
+    /// Empty if a log does not tell it. `label` and `pin` are then only the name.
     pub version: String,
     /// The name and the version, for a sentence.
     pub label: String,
@@ -24,6 +27,10 @@ impl InstalledPackage {
         let (label, pin) = (format!("{name} {version}"), format!("{name}=={version}"));
         Self { name: name.to_owned(), version: version.to_owned(), label, pin, conda }
     }
+
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), label: name.to_owned(), pin: name.to_owned(), ..Self::default() }
+    }
 }
 
 /// The versions of a provider that would end a failure.
@@ -35,6 +42,8 @@ pub struct Agreement {
     pub blockers: Vec<String>,
     /// False if they are all known to be older than the interpreter.
     pub has_wheel: bool,
+    /// Whether the requirements of the installed packages could be read.
+    pub is_checked: bool,
 }
 
 kinds! {
@@ -44,16 +53,22 @@ kinds! {
         import: String,
         /// The module that is missing.
         module: String,
+        /// The same, for a trigger that is on `missing-name` too.
+        dotted: String,
         /// It and the others that are missing with it.
         modules: Vec<String>,
         /// Whose code imports it. None for the user's own and Python's.
         package: Option<InstalledPackage>,
+        /// That package's label or, if no distribution is known, its top-level module.
+        caller: Option<String>,
         /// What to install for `modules`, within the versions that `package` asks for. Empty if that is not known.
         requirements: Vec<String>,
         /// Whether `package` declares that it needs it.
         declared: bool,
         /// The distribution that should provide it, if that is installed all the same.
         provider: Option<InstalledPackage>,
+        /// Whether it can be imported there, so that the run in a log used another Python.
+        found: bool,
         /// The folder that `provider` was installed from, if it is an editable install.
         source: Option<String>,
     }
@@ -66,11 +81,19 @@ kinds! {
         module: String,
         /// What it lacks.
         name: String,
+        /// The two, joined by a dot.
+        dotted: String,
         /// How the code asks for it.
         form: NameForm,
         /// Whose code asks. None for the user's own.
         package: Option<InstalledPackage>,
-        /// Whose module it is. None for the user's own and Python's.
+        /// That package's label or, if no distribution is known, its top-level module.
+        caller: Option<String>,
+        /// Whose module it is. None if a log does not tell.
+        owner: Option<Owner>,
+        /// Whether a package asks it of itself.
+        internal: bool,
+        /// The distribution of the module, if that is known.
         provider: Option<InstalledPackage>,
         /// Whether the module is part of Python.
         standard: bool,
@@ -81,6 +104,56 @@ kinds! {
         /// What took its place.
         replacement: Option<String>,
         /// The versions of `provider` that have it. None if they are not known.
+        agreement: Option<Agreement>,
+    }
+
+    /// An attribute that a class or its objects do not have. Only logs show it, and not for Python's own types.
+    "missing-attribute" => MissingAttribute {
+        /// The class, without its module.
+        class: String,
+        /// Whether it is asked of an object, and not of the class itself.
+        of_object: bool,
+        /// What it lacks.
+        name: String,
+        /// Whose code asks. None for the user's own.
+        package: Option<InstalledPackage>,
+        /// That package's label or, if no distribution is known, its top-level module.
+        caller: Option<String>,
+        /// Whether `package` is `provider`.
+        internal: bool,
+        /// The distribution that changed it, if its history is known.
+        provider: Option<InstalledPackage>,
+        /// What became of the attribute.
+        change: Option<NameChange>,
+        /// The release of `provider` that made that change.
+        changed_in: Option<String>,
+        /// What took its place.
+        replacement: Option<String>,
+        /// The versions of `provider` that have it.
+        agreement: Option<Agreement>,
+    }
+
+    /// A keyword argument that a function does not take. Only logs show it.
+    "bad-keyword" => BadKeyword {
+        /// The function, with its class if that is known.
+        function: Option<String>,
+        /// The argument's name.
+        keyword: String,
+        /// Whose code asks. None for the user's own.
+        package: Option<InstalledPackage>,
+        /// That package's label or, if no distribution is known, its top-level module.
+        caller: Option<String>,
+        /// Whether `package` is `provider`.
+        internal: bool,
+        /// The distribution that changed it, if its history is known.
+        provider: Option<InstalledPackage>,
+        /// What became of the argument.
+        change: Option<NameChange>,
+        /// The release of `provider` that made that change.
+        changed_in: Option<String>,
+        /// What took its place.
+        replacement: Option<String>,
+        /// The versions of `provider` that have it.
         agreement: Option<Agreement>,
     }
 

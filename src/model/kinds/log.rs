@@ -1,5 +1,46 @@
 //! What logs show.
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::model::words::Owner;
+
+/// One call in a traceback.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+pub struct Frame {
+    /// With forward slashes.
+    pub file: String,
+    pub line: Option<u32>,
+    pub function: String,
+    pub source: Option<String>,
+    pub owner: Owner,
+    /// The top-level module, in an installed package or in Python's own library.
+    pub package: Option<String>,
+    /// The distribution that installed the file, if that is known.
+    pub distribution: Option<String>,
+}
+
+impl Exception {
+    /// One with these frames, and the fields that follow from them.
+    pub fn through(stack: Vec<Frame>) -> Self {
+        let mut packages = Vec::new();
+        for package in stack.iter().filter(|frame| frame.owner == Owner::Package).flat_map(|frame| &frame.package) {
+            if !packages.contains(package) {
+                packages.push(package.clone());
+            }
+        }
+        Self {
+            frame: stack.iter().map(|frame| format!("{}:{}", frame.file, frame.function)).collect(),
+            source_line: stack.iter().filter_map(|frame| frame.source.clone()).collect(),
+            raised_in: stack.first().and_then(|frame| frame.package.clone()),
+            in_user_code: stack.first().is_some_and(|frame| matches!(frame.owner, Owner::User | Owner::ModelCode)),
+            packages,
+            stack,
+            ..Self::default()
+        }
+    }
+}
+
 kinds! {
     /// A Python exception, with or without its traceback.
     "exception" => Exception {
@@ -7,6 +48,8 @@ kinds! {
         r#type: Option<String>,
         /// The text after the type, with its further lines and notes.
         message: String,
+        /// The frames, innermost first.
+        stack: Vec<Frame>,
         /// Each frame as `path:function`, innermost first, with forward slashes.
         frame: Vec<String>,
         /// The source text that each frame shows, innermost first.

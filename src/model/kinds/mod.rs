@@ -79,7 +79,8 @@ seen! {
         DriverStub, Unmet, Differs, OddOnesOut, Exit;
     versions: DriverTooOld, ForwardUnsupported, GpuArchitecture, GpuUnused, GpuLibrariesMissing, CudnnTooOld,
         CudnnTooNew, NoAvx, InstallPlan, NoFit, BuildObstacle, TensorflowBuild, ExtensionBuild, BadPin, BadBase;
-    imports: MissingModule, MissingName, ShadowedModule, OffPathModule, ForeignExtension, NumpyAbi, OldProtobufCode,
+    imports: MissingModule, MissingName, MissingAttribute, BadKeyword,
+        ShadowedModule, OffPathModule, ForeignExtension, NumpyAbi, OldProtobufCode,
         EnforcedPin, ViolatedPin, MissingLibrary, MissingSymbol, DamagedLibrary, ForeignLibrary, OldVisualCpp,
         SecondOpenmp, MissingFiles, OverwrittenFiles, DamagedMetadata, Trial;
     files: SyntaxError, WorkersOnImport, SentToWorker, UnpicklableSent, ForkRequested, TensorMisuse, LabelFault,
@@ -119,6 +120,11 @@ impl Kind {
 
     pub fn shape(&self) -> &'static Shape {
         (self.shape)()
+    }
+
+    /// One error has one cause, while a machine or a file can have several faults.
+    pub fn has_one_cause(&self) -> bool {
+        self.is_from_log() || [imports::MissingModule::KIND, imports::MissingName::KIND].contains(&self)
     }
 
     pub fn is_from_log(&self) -> bool {

@@ -44,9 +44,11 @@ macro_rules! words {
 mod files;
 mod host;
 mod imports;
+mod log;
 mod versions;
 
 pub use files::*;
 pub use host::*;
 pub use imports::*;
+pub use log::*;
 pub use versions::*;

@@ -11,7 +11,7 @@ pub struct Knowledge<'a> {
     pub guards: Vec<Guard<'a>>,
     pub first_wheels: Vec<FirstWheel<'a>>,
     pub followers: Vec<Follower<'a>>,
-    pub index: &'a dyn Index,
+    pub index: Box<dyn Index + 'a>,
 }
 
 /// The tables that are too large to read whole.
@@ -21,6 +21,9 @@ pub trait Index: Sync {
 
     /// The distribution that provides a module.
     fn provider(&self, module: &str) -> Option<&str>;
+
+    /// What sort of module the table says that it is, such as `pypi` or `platform`.
+    fn kind(&self, module: &str) -> Option<&str>;
 }
 
 /// Where to start when the user names no code.

@@ -29,10 +29,12 @@ use std::sync::Arc;
 
 use crate::model::{Checked, Facts, Reading, Skipped};
 use crate::system::Caller;
-use environment::Environment;
+pub use describe::missing::{Asker, Holder};
+pub use environment::Environment;
 use failure::{Problem, Raised};
 use hooks::Hooks;
 use knowledge::Knowledge;
+pub use modules::entry_of;
 use modules::{Module, Modules, top_of};
 pub use programs::Script;
 use scan::Place;

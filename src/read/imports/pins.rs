@@ -135,7 +135,7 @@ impl Environment<'_> {
             requirements.push(format!("{distribution}{range}"));
             requirements.extend(blockers);
         }
-        Agreement { requirements, blockers, has_wheel }
+        Agreement { requirements, blockers, has_wheel, is_checked: !self.path.is_empty() }
     }
 
     /// Takes in each dependant's wish that leaves some version, and names the dependants whose wishes do not.

@@ -33,4 +33,5 @@ pub use input::file::{Failure, files_in};
 pub use job::Job;
 pub use phrase_finder::SHORTEST as SHORTEST_PHRASE;
 pub use reader::{Feed, Log, Reader};
+pub use traceback::owner::owner_of;
 pub use vocabulary::{MEANINGS as PHRASE_MEANINGS, unquoted};

@@ -54,9 +54,7 @@ pub fn observations(source: &str, lines: u64, events: &[Event], fates: &[Fate]) 
 
 fn straighten_quotes(seen: &mut Seen) {
     let (message, lists) = match seen {
-        Seen::Exception(it) => {
-            (&mut it.message, vec![&mut it.frame, &mut it.source_line, &mut it.chain, &mut it.before])
-        }
+        Seen::Exception(it) => (&mut it.message, vec![&mut it.frame, &mut it.chain, &mut it.before]),
         Seen::Line(it) => (&mut it.message, vec![&mut it.before, &mut it.after]),
         _ => return,
     };
@@ -146,28 +144,14 @@ fn stack_of(traceback: &Traceback, at: usize) -> Vec<&Frame> {
 
 fn fields(traceback: &Traceback, at: usize, frames: &[&Frame]) -> Exception {
     let raised = &traceback.chain[at];
-    let mut packages = Vec::new();
-    for package in frames.iter().filter(|frame| frame.path.contains("-packages")).filter_map(|frame| frame.package()) {
-        if !packages.contains(&package) {
-            packages.push(package);
-        }
-    }
     let others = traceback.chain.iter().enumerate().filter(|(other, _)| *other != at);
-    let place = |frame: &&Frame| match frame.cell {
-        Some(cell) if frame.path.is_empty() => format!("<ipython-input-{cell}>:{}", frame.function),
-        _ => format!("{}:{}", frame.slashed(), frame.function),
-    };
     Exception {
         r#type: raised.name.clone(),
         message: raised.message.clone(),
-        frame: frames.iter().map(place).collect(),
-        source_line: frames.iter().filter_map(|frame| frame.source.as_deref().map(str::to_owned)).collect(),
         chain: others.map(|(_, other)| titled(other, &other.message)).collect(),
         before: traceback.before.iter().map(ToString::to_string).collect(),
-        raised_in: frames.first().and_then(|frame| frame.package()),
-        packages,
-        in_user_code: frames.first().is_some_and(|frame| frame.is_users()),
         rank: traceback.rank,
+        ..Exception::through(frames.iter().map(|frame| frame.observed()).collect())
     }
 }
 

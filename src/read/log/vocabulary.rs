@@ -54,12 +54,15 @@ pub const MEANINGS: &[&str] = &[
 const MARKS: [Marks; MEANINGS.len()] =
     [TRACE, ERROR, TROUBLE, FATAL, ENDING, COMPLAINT, BANNER, RECOVERY, SUCCESS, SUMMARY, NOISE, FACT];
 
+/// Python's own words for what is missing. Such lines are investigated, and rules match what comes of that.
+const INVESTIGATED: &[&str] = &["no module named", "cannot import name", " has no attribute"];
+
 pub fn finder(rule_literals: &[&str], tables: &Tables) -> PhraseFinder {
     let own = MEANINGS
         .iter()
         .zip(MARKS)
         .flat_map(|(meaning, marks)| phrases(tables, "log-phrases", meaning).map(move |phrase| (phrase, marks)));
-    let all = own.chain(rule_literals.iter().map(|literal| (*literal, RULE)));
+    let all = own.chain(rule_literals.iter().chain(INVESTIGATED).map(|literal| (*literal, RULE)));
     PhraseFinder::new(all.map(|(phrase, marks)| (phrase.to_owned(), marks)), WAKING)
 }
 

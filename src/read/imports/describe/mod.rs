@@ -2,6 +2,7 @@
 
 mod absent;
 mod libraries;
+pub mod missing;
 mod off_path;
 mod shadow;
 

@@ -1,10 +1,14 @@
-//! Stack frames, and whose code they are in.
+//! Stack frames.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::owner::{owner_of, package_of, slashed};
 use crate::model::Location;
-use crate::read::log::text::{ByHash, after, contains_any, hash, number, starts_with_any};
+use crate::model::kinds::log;
+use crate::model::words::Owner;
+use crate::read::log::text::clean::with_straight_quotes;
+use crate::read::log::text::{ByHash, after, contains_any, hash, number};
 use crate::secrets;
 
 /// A frame as a dialect's parser finds it.
@@ -74,47 +78,40 @@ impl Frame {
         }
     }
 
-    pub fn slashed(&self) -> String {
-        self.path.replace("\\\\", "/").replace('\\', "/")
-    }
-
     pub fn is_cell(&self) -> bool {
         self.cell.is_some()
             || contains_any(&self.path, &["ipykernel_", "ipython-input", ".ipynb", "<command-"])
                 && !self.path.contains("launcher")
     }
 
-    /// The installed package or standard module that the frame is in.
-    pub fn package(&self) -> Option<String> {
-        let path = self.slashed();
-        let top = |rest: &str| rest.split(['/', '.']).next().unwrap_or_default().to_owned();
-        if let Some((_, rest)) = path.rsplit_once("-packages/") {
-            return Some(top(rest.split_once(".egg/").map_or(rest, |(_, inside)| inside)));
-        }
-        if let Some(module) = path.strip_prefix("<frozen ") {
-            return Some(top(module.trim_end_matches('>')));
-        }
-        let lower = path.to_ascii_lowercase();
-        let unix = ["lib/python", "lib64/python"].iter().find_map(|lib| {
-            let version = lower.rfind(lib)? + lib.len();
-            lower[version..].starts_with(['2', '3']).then_some(version + lower[version..].find('/')? + 1)
-        });
-        let is_windows = self.path.contains('\\') && contains_any(&lower, &["python", "conda", "envs/", "forge"]);
-        let windows = || lower.rfind("/lib/").filter(|_| is_windows).map(|at| at + "/lib/".len());
-        unix.or_else(windows).map(|start| top(&path[start..]))
+    pub fn owner(&self) -> Owner {
+        if self.is_cell() { Owner::User } else { owner_of(&self.path) }
     }
 
+    /// The installed package or standard module that the frame is in.
+    pub fn package(&self) -> Option<String> {
+        package_of(&self.path)
+    }
+
+    /// Downloaded code counts: it is not part of any package, and the user can edit it.
     pub fn is_users(&self) -> bool {
-        const GENERATED: &[&str] =
-            &["__autograph_generated", "torchinductor_", "/bin/", "\\Scripts\\", "pydev", "debugpy"];
-        const COMPILED: &[&str] = &[".pyx", ".pxi", ".pxd", ".c", ".cc", ".cpp", "stringsource"];
-        self.is_cell()
-            || &*self.path == "<stdin>"
-            || !(self.path.is_empty()
-                || starts_with_any(&self.path, &["<", "pydantic/"])
-                || contains_any(&self.path, GENERATED)
-                || COMPILED.iter().any(|ending| self.path.ends_with(ending))
-                || self.package().is_some())
+        matches!(self.owner(), Owner::User | Owner::ModelCode)
+    }
+
+    /// As rules see it.
+    pub fn observed(&self) -> log::Frame {
+        log::Frame {
+            file: match self.cell {
+                Some(cell) if self.path.is_empty() => format!("<ipython-input-{cell}>"),
+                _ => slashed(&self.path),
+            },
+            line: self.line,
+            function: self.function.to_string(),
+            source: self.source.as_deref().map(|source| with_straight_quotes(source).into_owned()),
+            owner: self.owner(),
+            package: self.package(),
+            distribution: None,
+        }
     }
 
     /// Whether an exception that got this far had nothing left to catch it.

@@ -5,6 +5,7 @@ pub mod cpython;
 pub mod frame;
 mod ipython;
 mod mixed;
+pub mod owner;
 mod parts;
 mod pytest;
 mod rich;

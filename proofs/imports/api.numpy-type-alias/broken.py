@@ -1,3 +1,0 @@
-import numpy as np
-
-print(np.zeros(1, dtype=np.float))
