@@ -97,9 +97,10 @@ fn test(only: &[String], advice: bool, session: &Session) -> Result<ExitCode> {
         diagnose::examples::run_all(catalogue, &examples, &explain::text_reader(catalogue));
     let untested = rules.iter().filter(|rule| !examples.iter().any(|it| it.fires && it.rule == rule.id));
     failures.extend(untested.map(|rule| rule.error(rule.line, "it has no example with `fires = true`").to_string()));
-    for (rule, trigger) in unneeded.into_iter().filter(|(rule, _)| !catalogue.is_built_in(rule)) {
+    for (rule, trigger) in unneeded {
         let reason = "no example needs this trigger; add one with its real message, or delete it";
-        complain(&rule.error(trigger.line, reason).to_string());
+        let defect = rule.error(trigger.line, reason).to_string();
+        if catalogue.is_built_in(rule) { failures.push(defect) } else { complain(&defect) }
     }
 
     let mut text = if advice { report::advice::pages(&rules, &findings) } else { String::new() };

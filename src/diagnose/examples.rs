@@ -38,8 +38,13 @@ pub fn run_all<'a>(catalogue: &'a Catalogue, examples: &[Example], read_log: Rea
             && rule.triggers.len() > 1
             && outcome.failures.len() == failed_before
         {
-            let unneeded = rule.triggers.iter().filter(|trigger| !is_needed(trigger, &fired, &mut judge, read_log));
-            outcome.unneeded.extend(unneeded.map(|trigger| (rule, trigger)));
+            for (at, trigger) in rule.triggers.iter().enumerate() {
+                // Examples mostly follow the order of the triggers, so the search starts where it is likely to end.
+                let (earlier, later) = fired.split_at(at.min(fired.len()));
+                if ![later, earlier].iter().any(|fired| is_needed(trigger, fired, &mut judge, read_log)) {
+                    outcome.unneeded.push((rule, trigger));
+                }
+            }
         }
         outcome.findings.extend(fired.into_iter().map(|(_, finding)| finding));
     }

@@ -116,3 +116,18 @@ fn the_reference_is_current() {
     assert_generated("docs/rules.md", &index);
     assert_generated_folder("docs/rules", &pages);
 }
+
+#[test]
+fn the_changelog_names_each_retired_id_beside_its_successor() {
+    let (catalogue, changelog) =
+        (Catalogue::built_in().unwrap(), fs::read_to_string(repository("CHANGELOG.md")).unwrap());
+    for rule in catalogue.rules() {
+        for old in &rule.aliases {
+            let names = [format!("`{old}`"), format!("`{}`", rule.id)];
+            assert!(
+                changelog.lines().any(|line| names.iter().all(|name| line.contains(name))),
+                "no line has {names:?}"
+            );
+        }
+    }
+}
