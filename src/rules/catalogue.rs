@@ -47,7 +47,7 @@ impl Catalogue {
             rules: Rules::new(Texts::new(), |_| Vec::new()),
             built_in: 0,
             added_examples: Vec::new(),
-            tables: tables,
+            tables,
             files: Vec::new(),
         }
     }

@@ -10,6 +10,7 @@ use crate::model::{Aftermath, Observation, Seen};
 use crate::python::finder::Form;
 use crate::python::source::Source;
 use crate::read::imports::{self, Environment, Request, Script};
+use crate::system::small_text;
 
 /// What the failures that `check` foresees are raised as.
 const CLASSES: &[&str] =
@@ -17,13 +18,19 @@ const CLASSES: &[&str] =
 
 /// Whether the files may show more than the message did. Following an import takes time.
 pub fn is_worthwhile(exception: &Exception, said: Option<&Seen>, environment: &Environment) -> bool {
-    let has_copies = |name: &str| environment.installed.distributions.iter().filter(|it| it.name == name).count() > 1;
+    let copies = |name: &str| environment.installed.distributions.iter().filter(|it| it.name == name).count();
+    // Code that changes the path may mean a module of its own, and not the package of that name.
+    let edits_path = || {
+        let own = exception.stack.iter().filter(|frame| frame.owner == Owner::User && is_local(&frame.file));
+        own.filter_map(|frame| small_text::read(environment.caller.path(&frame.file)))
+            .any(|text| text.contains("sys.path"))
+    };
     match said {
-        Some(Seen::MissingModule(it)) => it.requirements.is_empty() || it.provider.is_some(),
+        Some(Seen::MissingModule(it)) => it.requirements.is_empty() || it.provider.is_some() || edits_path(),
         Some(Seen::MissingName(it)) => {
             let found = environment.resolver.find(&it.module, &environment.path);
             let is_emptied = found.is_some_and(|found| found.form == Form::Namespace);
-            it.internal || is_emptied || it.provider.as_ref().is_none_or(|provider| has_copies(&provider.name))
+            it.internal || is_emptied || it.provider.as_ref().is_none_or(|provider| copies(&provider.name) != 1)
         }
         Some(_) => false,
         None => exception.r#type.as_deref().is_some_and(|class| CLASSES.contains(&class)),
@@ -76,6 +83,7 @@ pub fn is_same(foreseen: &Observation, message: &str, stack: &[Frame], folder: &
     let hollow = match &foreseen.seen {
         Seen::ShadowedModule(it) => Some(&it.module),
         Seen::MissingFiles(it) => it.import.as_ref(),
+        Seen::MissingModule(it) if message.contains("has no attribute") => Some(&it.module),
         _ => None,
     };
     if hollow.is_some_and(|module| message.contains(&format!("'{module}'"))) {

@@ -191,6 +191,8 @@ kinds! {
         as_module: Option<String>,
         /// `PYTHONPATH` with the folder in front.
         pythonpath: String,
+        /// Whether the code tries to add the folder to `sys.path`, in a form that has no effect.
+        added_in_vain: bool,
         /// Whether no usual way to start the script finds it.
         fails: bool,
     }

@@ -1,7 +1,8 @@
 //! Parses a script or a cell, and refuses what the chosen Python would refuse to compile.
 
-use ruff_python_ast::token::{TokenKind, Tokens};
-use ruff_python_ast::{PythonVersion, Suite};
+use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
+use ruff_python_ast::token::{Token, TokenKind, Tokens};
+use ruff_python_ast::{ExceptHandler, PythonVersion, Stmt, Suite};
 use ruff_python_parser::{Mode, ParseOptions};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
@@ -56,12 +57,36 @@ pub fn parse(
     let future = semantics::lazy_annotations(parsed.suite()).filter(|_| version < PythonVersion::PY37);
     let future =
         future.map(|at| error("future feature annotations is not defined".into(), at, Problem::TooNew("3.7".into())));
-    let first = [undecoded, tabs, invalid, unsupported, future].into_iter().flatten().min_by_key(|error| error.at);
+    let is_self_documenting =
+        |pair: &&[Token]| (pair[0].kind(), pair[1].kind()) == (TokenKind::Equal, TokenKind::Rbrace);
+    let debug = (version < PythonVersion::PY38).then(|| parsed.tokens().windows(2).find(is_self_documenting)).flatten();
+    let debug = debug.map(|pair| {
+        error("Cannot use `=` in an f-string's field".into(), pair[0].start(), Problem::TooNew("3.8".into()))
+    });
+    let bare = first_early_bare_except(parsed.suite());
+    let bare = bare.map(|at| error("default 'except:' must be last".into(), at, Problem::Invalid));
+    let first =
+        [undecoded, tabs, invalid, unsupported, future, debug, bare].into_iter().flatten().min_by_key(|error| error.at);
     let late = || semantics::first_error(parsed.suite(), text, version, mode == Mode::Ipython);
     match first.or_else(|| late().map(|it| error(it.to_string(), it.range.start(), Problem::Invalid))) {
         Some(error) => Err(error),
         None => Ok(parsed.into_suite()),
     }
+}
+
+fn first_early_bare_except(body: &[Stmt]) -> Option<TextSize> {
+    struct Search(Option<TextSize>);
+    impl StatementVisitor<'_> for Search {
+        fn visit_stmt(&mut self, statement: &Stmt) {
+            let handlers = statement.as_try_stmt().and_then(|it| it.handlers.split_last()).map_or(&[][..], |it| it.1);
+            let bare = handlers.iter().find(|ExceptHandler::ExceptHandler(handler)| handler.type_.is_none());
+            self.0 = self.0.or(bare.map(Ranged::start));
+            walk_stmt(self, statement);
+        }
+    }
+    let mut search = Search(None);
+    search.visit_body(body);
+    search.0
 }
 
 fn first_outside_comments(places: &[usize], tokens: &Tokens) -> Option<TextSize> {

@@ -147,6 +147,11 @@ impl<'a> Modules<'a> {
             && resolver.find_in(name, real).is_none()
     }
 
+    /// Whether the code tried to put this folder on the path, in a form that has no effect.
+    pub fn was_added_in_vain(&self, folder: &Path) -> bool {
+        self.current().folders.in_vain.iter().any(|it| it == folder)
+    }
+
     /// Whether a guessed folder has another module of this name than the one that was taken.
     pub fn is_ambiguous(&self, name: &str) -> bool {
         let taken = self.get(name);

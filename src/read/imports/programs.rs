@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use ruff_python_ast::Stmt;
+
 use super::dynamic::around;
 use super::environment::{Environment, Zone};
 use super::linker::{file_name, tidy};
@@ -106,13 +108,21 @@ impl<'a> Program<'a> {
             None => folder.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&base).to_owned(),
         };
         let provides_for_itself = provides_for_itself(source);
-        let need = if provides_for_itself { Need::Unsure } else { need(script) };
+        let need = match need(script) {
+            _ if provides_for_itself => Need::Unsure,
+            Need::Likely if !is_imported && package.is_empty() && does_work(source) => Need::Sure,
+            need => need,
+        };
         let is_entry = project.is_none() || source.is_notebook || need == Need::Sure && !is_imported;
         // A file of a package is meant for `python -m`, unless it was named from inside the package.
         let is_module = source.text.lines().any(|line| line.trim_start().starts_with("from ."))
             || !package.is_empty() && (project.is_some() || !here.starts_with(&base) || here == base);
         let is_direct = source.is_notebook || is_entry && !is_module;
         let front = match project {
+            // Python follows a link to the script.
+            _ if is_direct && file.is_symlink() => {
+                file.canonicalize().map_or(folder.clone(), |real| real.ancestors().nth(1).unwrap_or(&real).to_owned())
+            }
             _ if is_direct => folder.clone(),
             Some(_) if root == here => root.clone(),
             Some(_) => package_base(&root).0,
@@ -173,12 +183,18 @@ pub fn of_scripts<'a>(environment: &Environment, scripts: &'a [Script], here: &P
             }
             for edit in &edits {
                 match &edit.change {
-                    Change::Insert(_, folder) | Change::Append(folder) => programs[at].folders.guess(folder.clone()),
+                    Change::Insert(_, folder) | Change::Append(folder) | Change::InVain(folder) => {
+                        programs[at].folders.guess(folder.clone())
+                    }
                     Change::Unknown => drop(programs[at].unknown_edit.get_or_insert_with(|| file.clone())),
                     Change::Remove(_) | Change::Guess(_) => {}
                 }
             }
         }
+    }
+    if programs.iter().all(|program| program.need != Need::Sure) {
+        // With no script, the modules are all that there is to run.
+        programs.iter_mut().filter(|it| it.need == Need::Likely).for_each(|program| program.need = Need::Sure);
     }
     programs.sort_by_key(|program| (program.need, !program.is_entry));
     programs
@@ -235,6 +251,16 @@ fn need(script: &Script) -> Need {
     } else {
         Need::Likely
     }
+}
+
+/// Whether its top level does more than define things, as a script without a main guard does.
+fn does_work(source: &Source) -> bool {
+    source.body.iter().any(|statement| match statement {
+        Stmt::Expr(it) => it.value.as_call_expr().is_some_and(|call| !source.code(call).starts_with("sys.path")),
+        Stmt::For(_) | Stmt::While(_) | Stmt::With(_) => true,
+        Stmt::Assign(it) => source.code(it).contains("parse_args("),
+        _ => false,
+    })
 }
 
 fn provides_for_itself(source: &Source) -> bool {

@@ -72,8 +72,11 @@ fn an_unknown_edit_hides_no_well_known_package_and_says_what_it_hides() {
     let project = with(&[("vendor/spool.py", ""), ("vendor/tqdm/__init__.py", "")]);
     assert_eq!(project.judge(&format!("{UNKNOWN_EDIT}import spool\nimport yaml\n")), ["error not-installed"]);
     assert_eq!(project.judge(&format!("{UNKNOWN_EDIT}import spool, tqdm\n")), QUIET);
+    project.sandbox.write("vendor/spool.py", "import yaml\n");
+    assert_eq!(project.judge(&format!("{UNKNOWN_EDIT}import spool\n")), ["error not-installed"]);
+    project.sandbox.write("train.py", format!("{UNKNOWN_EDIT}import elsewhere\n"));
     let text = project.check(&["train.py"]).stdout;
-    assert!(text.contains("import of spool, tqdm: train.py changes sys.path"), "{text}");
+    assert!(text.contains("import of elsewhere: train.py changes sys.path"), "{text}");
     assert!(!text.contains("No problems found.\n"), "{text}");
 }
 
@@ -126,4 +129,43 @@ fn an_imported_file_that_python_refuses_is_reported_once() {
     for path in ["train.py", "."] {
         assert_eq!(project.check(&["--format", "json", path]).rules(), ["python.does-not-parse"]);
     }
+}
+
+#[test]
+fn an_edit_that_is_beyond_the_model_raises_no_alarm() {
+    let project = with(&[("lib/spool.py", ""), ("paths.py", "import sys\nsys.path.append('lib')\n")]);
+    for edit in [
+        "top = osp.abspath('lib/a/b')\nfor _ in range(2):\n    top = osp.dirname(top)\nsys.path.append(top)",
+        "folders = ['x']\nfolders.append('lib')\nsys.path.extend(folders)",
+        "class Paths:\n    def __init__(self):\n        sys.path.append('lib')\nPaths()",
+        "top = 'x'\ndef choose():\n    global top\n    top = 'lib'\nchoose()\nsys.path.append(top)",
+        "import importlib\nimportlib.import_module('paths')",
+    ] {
+        assert_eq!(project.judge(&format!("{HEAD}{edit}\nimport spool\n")), QUIET, "{edit}");
+    }
+}
+
+#[test]
+fn an_edit_without_effect_is_named() {
+    let project = with(&[("lib/datasets.py", "")]);
+    for entry in ["Path(__file__).parent / 'lib'", "'/gone/project/lib'", "__file__ + '/../lib'"] {
+        assert_eq!(project.judge(&format!("{HEAD}sys.path.append({entry})\nimport datasets\n")), ["error not-on-path"]);
+        assert!(project.report().contains("has no effect"), "{entry}");
+    }
+    let elsewhere = format!("{HEAD}if sys.platform == 'win32':\n    sys.path.append('lib')\nimport datasets\n");
+    assert_eq!(project.judge(&elsewhere), ["error not-installed"]);
+}
+
+#[test]
+fn a_script_needs_no_main_guard_and_a_folder_of_logs_is_no_package() {
+    let project = with(&[("tool.py", ""), ("scripts/fit.py", "import yaml\nprint(yaml)\n")]);
+    assert_eq!(project.findings(&["."]), ["error not-installed"]);
+    assert_eq!(with(&[("wandb/debug.log", "")]).judge("import wandb\nwandb.init()\n"), ["error not-installed"]);
+}
+
+#[test]
+fn a_link_to_a_script_searches_the_scripts_own_folder() {
+    let project = with(&[("tools/fit.py", "import spool\n"), ("tools/spool.py", "")]);
+    std::os::unix::fs::symlink("tools/fit.py", project.root.join("fit.py")).unwrap();
+    assert_eq!(project.findings(&["fit.py"]), QUIET);
 }

@@ -22,6 +22,8 @@ pub enum Change {
     Remove(Option<PathBuf>),
     /// It would be added if the program were started in another folder.
     Guess(PathBuf),
+    /// The code means to add it, but in a form that has no effect.
+    InVain(PathBuf),
     Unknown,
 }
 
@@ -45,9 +47,20 @@ pub struct Start {
 
 /// A quick test that rules out most code.
 pub fn may_edit(text: &str) -> bool {
-    ["sys.path", "from sys import", "sys as ", "addsitedir", "rootutils", "autoroot", "meta_path"]
-        .iter()
-        .any(|words| text.contains(words))
+    [
+        "sys.path",
+        "from sys import",
+        "sys as ",
+        "addsitedir",
+        "rootutils",
+        "autoroot",
+        "meta_path",
+        "import_module(",
+        "__import__(",
+        "exec(",
+    ]
+    .iter()
+    .any(|words| text.contains(words))
 }
 
 /// In the order of the source. `first_entry` is `sys.path[0]` as the module begins.
@@ -56,7 +69,14 @@ pub fn edits_in(source: &Source, file: &Path, start: &Start, first_entry: Option
         let own = (!source.is_notebook).then(|| ("__file__", Value::Text(file.to_string_lossy().into_owned())));
         let (working_folder, first_entry) = (folder.clone(), first_entry.map(Path::to_owned));
         let (script, home) = (&start.script, start.home.as_deref());
-        let scope = Scope { names: HashMap::from_iter(own), working_folder, home, script, first_entry };
+        let scope = Scope {
+            names: HashMap::from_iter(own),
+            path_objects: Default::default(),
+            working_folder,
+            home,
+            script,
+            first_entry,
+        };
         Run::module(source, scope, file == start.script)
     };
     let as_guess = |edit: Edit| match edit.change {
@@ -76,6 +96,8 @@ struct Run<'a> {
     is_main: bool,
     /// Each with whether it has been called.
     functions: Vec<(&'a ast::StmtFunctionDef, bool)>,
+    /// Those whose methods change the path. Calls of them are not followed.
+    classes: Vec<&'a str>,
     /// Entries that follow the working folder when it changes.
     relative: Vec<String>,
     at: usize,
@@ -86,8 +108,9 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn module(source: &'a Source, scope: Scope<'a>, is_main: bool) -> Vec<Edit> {
-        let (functions, relative, edits) = (Vec::new(), Vec::new(), Vec::new());
-        let mut run = Self { source, scope, is_main, functions, relative, at: 0, calls: 0, statements: 0, edits };
+        let (functions, classes, relative, edits) = Default::default();
+        let mut run =
+            Self { source, scope, is_main, functions, classes, relative, at: 0, calls: 0, statements: 0, edits };
         run.body(&source.body);
         // Whoever imports the module may call the rest.
         let (known, uncalled) = (run.edits.len(), run.functions.clone());
@@ -130,7 +153,7 @@ impl<'a> Run<'a> {
             Stmt::If(it) => {
                 let test = self.source.code(&*it.test);
                 let is_main_guard = test.starts_with("__name__") && test.contains("==") && !test.contains(" or ");
-                let own = (self.is_main || !is_main_guard).then_some(&it.body[..]);
+                let own = ((self.is_main || !is_main_guard) && !is_for_another_system(test)).then_some(&it.body[..]);
                 self.branches(own.into_iter().chain(it.elif_else_clauses.iter().map(|clause| &clause.body[..])));
             }
             Stmt::Try(it) => {
@@ -142,9 +165,10 @@ impl<'a> Run<'a> {
             Stmt::For(it) => {
                 let items =
                     if let Value::List(items) = self.scope.value(&it.iter) { items } else { vec![Value::Unknown] };
+                let rounds_are_known = items != [Value::Unknown];
                 for item in items {
                     self.store(&it.target, item);
-                    self.body(&it.body);
+                    if rounds_are_known { self.body(&it.body) } else { self.branches([&it.body[..]].into_iter()) }
                 }
             }
             Stmt::While(it) => self.branches([&it.body[..]].into_iter()),
@@ -152,10 +176,16 @@ impl<'a> Run<'a> {
                 it.items.iter().for_each(|item| self.effect(&item.context_expr));
                 self.body(&it.body);
             }
-            Stmt::FunctionDef(it) if may_edit(self.source.code(it)) || self.source.code(it).contains("path.") => {
+            Stmt::FunctionDef(it)
+                if may_edit(self.source.code(it))
+                    || ["path.", "global "].iter().any(|word| self.source.code(it).contains(word)) =>
+            {
                 self.functions.push((it, false));
             }
-            Stmt::ClassDef(it) => self.branches([&it.body[..]].into_iter()),
+            Stmt::ClassDef(it) => {
+                self.branches([&it.body[..]].into_iter());
+                self.classes.extend(self.source.code(it).contains("sys.path").then_some(it.name.as_str()));
+            }
             _ => {}
         }
     }
@@ -191,12 +221,17 @@ impl<'a> Run<'a> {
 
     fn assign(&mut self, target: &'a Expr, value: &'a Expr) {
         self.effect(value);
+        let is_path_object = self.scope.is_path_object(value);
         self.store(target, self.scope.value(value));
+        self.scope.path_objects.extend(target.as_name_expr().filter(|_| is_path_object).map(|name| name.id.as_str()));
     }
 
     fn store(&mut self, target: &'a Expr, value: Value) {
         match target {
-            Expr::Name(name) => drop(self.scope.names.insert(&name.id, value)),
+            Expr::Name(name) => {
+                self.scope.path_objects.remove(name.id.as_str());
+                self.scope.names.insert(&name.id, value);
+            }
             Expr::Tuple(targets) => {
                 let mut items = if let Value::List(items) = value { items.into_iter() } else { Default::default() };
                 targets.iter().for_each(|target| self.store(target, items.next().unwrap_or(Value::Unknown)));
@@ -231,7 +266,23 @@ impl<'a> Run<'a> {
             Expr::BoolOp(it) => return it.values.iter().for_each(|part| self.effect(part)),
             _ => return,
         };
+        let receiver = call.func.as_attribute_expr().map(|method| &*method.value);
+        if let Some(list) = receiver.filter(|it| matches!(self.scope.value(it), Value::List(_))) {
+            return self.store(list, Value::Unknown);
+        }
+        receiver.into_iter().for_each(|receiver| self.effect(receiver));
         let Value::Named(function) = self.scope.value(&call.func) else { return };
+        if let ("sys.path.append" | "sys.path.insert", Some(entry)) = (function.as_str(), call.arguments.args.last())
+            && let Value::Text(folder) = self.scope.value(entry)
+            && self.scope.is_path_object(entry)
+        {
+            return self.change(Change::InVain(self.scope.absolute(&folder)));
+        }
+        let runs_unseen_code =
+            ["importlib.import_module", "__import__", "exec"].contains(&function.as_str()) && self.calls == 0;
+        if runs_unseen_code || function.split('.').next().is_some_and(|class| self.classes.contains(&class)) {
+            return self.change(Change::Unknown);
+        }
         let given = |name, position| call.arguments.find_argument_value(name, position).map(|it| self.scope.value(it));
         let [first, second] = [0, 1].map(|position| given("", position).unwrap_or(Value::Unknown));
         let asks_for_path = given("pythonpath", usize::MAX).map(|value| value != Value::Int(0));
@@ -288,12 +339,18 @@ impl<'a> Run<'a> {
             let name = parameter.name().as_str();
             let given = arguments.and_then(|it| it.find_argument_value(name, position).or(parameter.default()));
             let value = given.filter(|_| !parameter.is_variadic()).map_or(Value::Unknown, |it| outer.value(it));
+            self.scope.path_objects.remove(name);
             self.scope.names.insert(name, value);
         }
         self.calls += 1;
         self.body(&function.body);
         self.calls -= 1;
-        self.scope.names = outer.names;
+        let inner = std::mem::replace(&mut self.scope.names, outer.names);
+        self.scope.path_objects = outer.path_objects;
+        for name in function.body.iter().filter_map(Stmt::as_global_stmt).flat_map(|it| &it.names) {
+            self.scope.path_objects.remove(name.as_str());
+            self.scope.names.insert(name, inner.get(name.as_str()).cloned().unwrap_or(Value::Unknown));
+        }
     }
 
     /// `index` is none for the end.
@@ -303,6 +360,16 @@ impl<'a> Run<'a> {
         let Some(folder) = folder.filter(|folder| folder.is_absolute() && !folder.is_file()) else {
             return self.change(Change::Unknown);
         };
+        // Only Windows takes `file.py/..` for the file's folder.
+        if !cfg!(windows) && entry.as_str().is_some_and(|entry| entry.contains(".py/..")) {
+            return self.change(Change::InVain(folder));
+        }
+        if !folder.exists() {
+            // A path from another machine may name a folder that the project has here.
+            let parts: Vec<_> = folder.iter().skip(1).collect();
+            let mut tails = (0..parts.len()).map(|at| self.scope.working_folder.join(PathBuf::from_iter(&parts[at..])));
+            tails.find(|tail| tail.is_dir()).into_iter().for_each(|meant| self.change(Change::InVain(meant)));
+        }
         self.relative.extend(entry.as_str().filter(|entry| Path::new(entry).is_relative()).map(str::to_owned));
         if index == Some(0) {
             self.scope.first_entry = Some(folder.clone());
@@ -313,4 +380,12 @@ impl<'a> Run<'a> {
     fn change(&mut self, change: Change) {
         self.edits.push(Edit { at: self.at, change });
     }
+}
+
+/// Whether `test` is one of the usual ways to ask for Windows, and this is not Windows.
+fn is_for_another_system(test: &str) -> bool {
+    let test = test.replace('"', "'").replace(' ', "");
+    let asks =
+        ["sys.platform=='win32'", "os.name=='nt'", "platform.system()=='Windows'", "sys.platform.startswith('win')"];
+    !cfg!(windows) && asks.contains(&test.as_str())
 }

@@ -18,6 +18,8 @@ pub struct Folders {
     pub back: Vec<PathBuf>,
     /// Searched last: places that are on the path only if the program is started in another way.
     pub guessed: Vec<PathBuf>,
+    /// Those of `guessed` that the code tried to add.
+    pub in_vain: Vec<PathBuf>,
     /// IPython puts the working folder after the standard library.
     pub is_notebook: bool,
 }
@@ -55,6 +57,10 @@ impl Folders {
                 self.back.extend(at.map(|at| self.front.remove(at)));
             }
             Change::Guess(folder) => self.guess(folder.clone()),
+            Change::InVain(folder) => {
+                self.guess(folder.clone());
+                self.in_vain.push(folder.clone());
+            }
             Change::Unknown => {}
         }
     }

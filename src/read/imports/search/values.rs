@@ -1,6 +1,6 @@
 //! Computes the paths that code builds from `__file__` and literals, with `os.path` or `pathlib`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use ruff_python_ast::{self as ast, Expr, InterpolatedStringElement, Operator, UnaryOp};
@@ -45,6 +45,8 @@ impl Value {
 #[derive(Clone)]
 pub struct Scope<'a> {
     pub names: HashMap<&'a str, Value>,
+    /// The names that hold a `Path` and not a string.
+    pub path_objects: HashSet<&'a str>,
     pub working_folder: PathBuf,
     pub home: Option<&'a Path>,
     /// The file that Python was started with, and the first entry of its path.
@@ -59,6 +61,24 @@ impl Scope<'_> {
 
     pub fn value(&self, expression: &Expr) -> Value {
         self.known(expression).unwrap_or(Value::Unknown)
+    }
+
+    /// Whether a known path is a `Path`, which Python's search passes over.
+    pub fn is_path_object(&self, expression: &Expr) -> bool {
+        match expression {
+            Expr::Name(it) => self.path_objects.contains(it.id.as_str()),
+            Expr::Attribute(it) => ["parent", "parents"].contains(&it.attr.as_str()),
+            Expr::Subscript(it) => self.is_path_object(&it.value),
+            Expr::BinOp(it) => it.op == Operator::Div && self.is_path_object(&it.left),
+            Expr::Call(it) => match (self.value(&it.func), it.func.as_attribute_expr()) {
+                (Value::Named(function), _) => function.starts_with("pathlib."),
+                (_, Some(method)) => {
+                    !["as_posix", "__str__"].contains(&method.attr.as_str()) && self.is_path_object(&method.value)
+                }
+                _ => false,
+            },
+            _ => false,
+        }
     }
 
     fn text(&self, expression: &Expr) -> Option<String> {

@@ -123,9 +123,13 @@ impl<'w, 's, 'c> Walk<'w, 's, 'c> {
         if let Step::Import { module: name, at } | Step::From { module: name, at, .. } = step {
             self.asked.clone_from(name);
             self.edit_up_to(module, *at);
+            self.guess_from_project(top_of(name), module);
             self.note_off_path(name, module, *at);
         }
         let (flow, at) = match step {
+            Step::Import { module: name, at } if self.is_stood_in_for(name, module) => {
+                (Err(self.raise("ModuleNotFoundError", Problem::Module(name.clone()), module)), *at)
+            }
             Step::Import { module: name, at } => (self.import(name, module), *at),
             Step::From { module: source, names, at } => (self.import_from(source, names, module), *at),
             Step::Use { path, at } => (self.read_attributes(path, module), *at),

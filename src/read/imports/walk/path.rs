@@ -118,28 +118,43 @@ impl Walk<'_, '_, '_> {
             && Arc::ptr_eq(owner, module)
             && let Some(edit) = edits.pop_front_if(|edit| edit.at < at)
         {
-            let before = self.path.folders.clone();
-            self.path.folders.apply(&edit.change);
-            let mut spoilt = if module.zone == Zone::Project { Spoilt::Project } else { Spoilt::Everything };
-            if edit.change == Change::Unknown {
-                self.path.unknown_edit.get_or_insert_with(|| module.file().display().to_string());
-            } else if self.path.folders == before {
-                continue;
-            }
-            // A module that is imported stays, but a namespace package takes in the new folders.
-            let is_imported = |module: &Module| {
-                matches!(self.outcomes.get(&module.name), Some(Ok(()))) && module.form() != Some(Form::Namespace)
-            };
-            let changed = self.modules.search_in(&self.path.folders, is_imported);
-            spoilt = spoilt.max(self.spoilt_by(&changed));
-            // Python tries a failed import again.
-            self.outcomes.retain(|_, outcome| outcome.is_ok());
-            let is_installed = |module: &Arc<Module>| module.zone != Zone::Project && changed.contains(&module.name);
-            if self.imported.iter().any(is_installed) {
-                spoilt = Spoilt::Everything;
-            }
-            self.path.spoilt = self.path.spoilt.max(spoilt);
+            self.change_path(module, &edit.change);
         }
+    }
+
+    /// After an edit that cannot be worked out, the project's only module of a name is taken to be the one meant.
+    pub(super) fn guess_from_project(&mut self, name: &str, importer: &Arc<Module>) {
+        if self.path.unknown_edit.is_some()
+            && importer.zone == Zone::Project
+            && self.modules.get(name).is_none()
+            && let Some(folder) = self.project.only_folder_with(name)
+        {
+            self.change_path(importer, &Change::Guess(folder));
+        }
+    }
+
+    fn change_path(&mut self, module: &Module, change: &Change) {
+        let before = self.path.folders.clone();
+        self.path.folders.apply(change);
+        let mut spoilt = if module.zone == Zone::Project { Spoilt::Project } else { Spoilt::Everything };
+        if *change == Change::Unknown {
+            self.path.unknown_edit.get_or_insert_with(|| module.file().display().to_string());
+        } else if self.path.folders == before {
+            return;
+        }
+        // A module that is imported stays, but a namespace package takes in the new folders.
+        let is_imported = |module: &Module| {
+            matches!(self.outcomes.get(&module.name), Some(Ok(()))) && module.form() != Some(Form::Namespace)
+        };
+        let changed = self.modules.search_in(&self.path.folders, is_imported);
+        spoilt = spoilt.max(self.spoilt_by(&changed));
+        // Python tries a failed import again.
+        self.outcomes.retain(|_, outcome| outcome.is_ok());
+        let is_installed = |module: &Arc<Module>| module.zone != Zone::Project && changed.contains(&module.name);
+        if self.imported.iter().any(is_installed) {
+            spoilt = Spoilt::Everything;
+        }
+        self.path.spoilt = self.path.spoilt.max(spoilt);
     }
 
     /// Called for each top-level import, before it is looked for.
