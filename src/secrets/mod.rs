@@ -8,6 +8,7 @@ mod chance;
 mod escapes;
 mod named;
 mod names;
+mod piped;
 mod prefixed;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,7 @@ fn find(text: &str) -> Vec<Range<usize>> {
     prefixed::find(&plain, &mut found);
     address::find(text, &mut found);
     named::find(text, &plain, &mut found);
+    found.extend(piped::find(text).map(|piped| piped.secret));
     found.retain(|secret| text.get(secret.clone()).is_some_and(|value| !value.is_empty()));
     merged(found)
 }
@@ -69,6 +71,15 @@ pub fn cut(text: &str, limit: usize) -> &str {
     if text.len() <= limit {
         return text;
     }
+    let end = cut_outside_secrets(text, limit).len();
+    // A piped secret is known only by the command after it.
+    let start = text.floor_char_boundary(end.saturating_sub(piped::REACH));
+    let near = piped::find(&text[start..text.floor_char_boundary(end + piped::REACH)]);
+    let parted = near.filter(|it| start + it.secret.start < end && end < start + it.known_at);
+    &text[..parted.map(|it| start + it.secret.start).min().unwrap_or(end)]
+}
+
+fn cut_outside_secrets(text: &str, limit: usize) -> &str {
     let limit = text.floor_char_boundary(limit);
     // A secret that holds a blank is known by how it starts, so a cut between words needs no search.
     let near = limit.saturating_sub(LONGEST_WORD);

@@ -38,7 +38,7 @@ pub fn find(text: &str, plain: &[u8], found: &mut Vec<Range<usize>>) {
         let length = run(&plain[at..], |byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
         let end = at + length;
         if let Some(name) = str::from_utf8(&plain[at..end]).ok().filter(|name| !name.is_empty()) {
-            let is_parameter = at > 0 && b"?&".contains(&plain[at - 1]);
+            let is_parameter = at > 0 && (b"?&".contains(&plain[at - 1]) || plain[..at].ends_with(b"&amp;"));
             let promise = names::promise(name, previous, is_parameter);
             found.extend(promise.and_then(|promise| text.secret_after(name, end, promise)));
             text.arguments(name, end, found);
@@ -77,7 +77,7 @@ struct Value<'a> {
 
 impl<'a> Text<'a> {
     fn secret_after(&self, name: &str, end: usize, promise: Promise) -> Option<Range<usize>> {
-        let mut value = self.value(end)?;
+        let mut value = self.declared_value(end).or_else(|| self.value(end))?;
         let mut promise = promise;
         for _ in 0..2 {
             let link = value.text.split([':', '=', ' ', '%']).next()?;
@@ -105,10 +105,33 @@ impl<'a> Text<'a> {
                 return Some(value.start..value.range().end + more);
             }
             Promise::Header => value.text.len() >= 8 && !value.is_word() && !value.is_code(),
+            Promise::Query if value.tie == Tie::Equals && value.is_short_key() => true,
             Promise::Password | Promise::Credential if value.is_given(name, promise) => true,
             _ => value.is_generated(),
         };
         is_secret.then(|| value.range())
+    }
+
+    /// The string in `name: Optional[str] = '…'`, or in `name: SecretStr = SecretStr('…')`.
+    fn declared_value(&self, end: usize) -> Option<Value<'a>> {
+        const WRAPPERS: &[&str] = &["SecretStr", "Field(default", "field(default", "Field"];
+        let ahead = self.plain[end..self.plain.len().min(end + 2 * LONGEST_GAP)].strip_prefix(b":")?;
+        let length = run(ahead, |byte| byte.is_ascii_alphanumeric() || b"_.[]|, ".contains(&byte));
+        let annotation = str::from_utf8(&ahead[..length]).ok().filter(|_| ahead.get(length) == Some(&b'='))?;
+        // Outside brackets, a second word is the next setting's name.
+        let is_type = |name: &str| name.trim().starts_with(char::is_alphabetic) && !name.trim().contains([' ', ',']);
+        let is_closed =
+            annotation.rsplit_once(']').is_none_or(|(_, rest)| rest.trim().is_empty() || rest.contains('|'));
+        if !is_closed || !annotation.split('[').next()?.split('|').all(is_type) {
+            return None;
+        }
+        let mut value = self.value(end + 1 + length)?;
+        if let Some(wrapper) = WRAPPERS.iter().find(|it| !value.is_quoted && value.text.starts_with(**it)) {
+            value = self.value(value.start + wrapper.len())?;
+        } else if value.tie == Tie::Loose {
+            return None;
+        }
+        value.is_quoted.then_some(Value { tie: Tie::Assignment, ..value })
     }
 
     /// The secrets among a command's words, be they in a list or on a command line.
@@ -250,6 +273,14 @@ impl Value<'_> {
             && self.text.contains(char::is_alphabetic)
             && !is_path
             && is_generated(self.text)
+    }
+
+    /// Too short for chance to show, but not written as a name, a number or a path is.
+    fn is_short_key(&self) -> bool {
+        let has_capital_inside = self.text.bytes().skip(1).any(|byte| byte.is_ascii_uppercase());
+        self.text.len() >= SHORTEST_CREDENTIAL
+            && self.text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+            && (self.has_letters_and_digits() || has_capital_inside)
     }
 
     fn has_file_ending(&self) -> bool {

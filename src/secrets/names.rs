@@ -8,6 +8,8 @@ pub enum Promise {
     Credential,
     /// An HTTP header, whose value may start with a scheme.
     Header,
+    /// `key` in an address, which is secret unless it is a name or a path.
+    Query,
     /// It is secret if it looks generated.
     Perhaps,
 }
@@ -86,6 +88,7 @@ pub fn promise(name: &str, previous: &str, is_parameter: bool) -> Option<Promise
     let is_variable = qualifier.is_some() && !name.contains(char::is_lowercase);
     match () {
         () if is("key") && qualified(OTHER_KEYS) => None,
+        () if is("key") && is_parameter && !qualified(&["api"]) => Some(Promise::Query),
         () if is("key") => Some(if qualified(&["api"]) { Promise::Credential } else { Promise::Perhaps }),
         () if is("token") && qualified(OTHER_TOKENS) => None,
         () if is("pwd") || is("pass") || is("pw") => {

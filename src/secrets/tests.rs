@@ -91,6 +91,18 @@ fn any_value_is_secret_where_a_password_goes() {
         export SERVICE_TOKEN=§
         DB_PASS=§
         <password>§</password>
+        secret_key: str = '§'
+        def connect(password: str='§', port: int = 1):
+        api_key: Optional[Union[str, bytes]] = "§"
+        password: str | None = "§"
+        password: SecretStr = SecretStr("§")
+        api_key: str = Field(default="§")
+        password: § user='ann'
+        echo § | docker login --password-stdin
+        Command 'echo -n "§" | helm registry login example.com' failed
+        printf '%s' '§'|gh auth login --with-token
+        echo § | sudo -S ls
+        podman login -u ann --password-stdin <<< "§"
         docker login -u ann -p § registry.example.com
         sshpass -p '§' ssh node
         mysql -u ann -p§ runs
@@ -106,6 +118,8 @@ fn any_value_is_secret_where_a_password_goes() {
     assert_masked("https://ann.lee:§@example.com/simple", &["12/34abc".to_owned(), "it's".to_owned()]);
     assert_masked("next=https%3A%2F%2Fann%3A§%40example.com%2Fa", &people_s[..1]);
     assert_masked("Authorization: Basic §", &[drawn(MIXED, 10, 1) + "=="]);
+    let short = [drawn(MIXED, 9, 1) + "7", drawn(LETTERS, 9, 2) + "Q"];
+    assert_masked("https://example.com/d?key=§\n/d?v=2&key=§&x=1\n/d?v=2&amp;key=§", &short);
     assert_masked("Cookie: §", &["theme=dark; id=hunter".to_owned()]);
 }
 
@@ -135,6 +149,11 @@ fn hashes_names_and_placeholders_stay() {
         cannot import name 'hf_hub_download' or 'hf_raise_for_status' or 'sk_learn_pipeline_step'
         Client(api_key=api_key, password=os.environ['PW'], secret=args.secret)
         password = getpass()
+        pad_token: str = '<pad>', key: str = 'input_ids', api_key: str = ''
+        https://example.com/list?key=runs/7/model.pt&sort=1 or /list?key=created_at
+        echo $TOKEN | docker login --password-stdin
+        echo "$(cat token.txt)" | docker login --password-stdin
+        echo § | sha256sum; docker login
         {"refresh_token": refresh_token, "type": "bearer", "expires_in": 60}
         `--token` bypasses the prompt
         http://example.com:8080/users?email=ann@example.com
@@ -158,7 +177,13 @@ fn hashes_names_and_placeholders_stay() {
 #[test]
 fn no_cut_leaves_part_of_a_secret() {
     let secret = drawn(MIXED, 40, 3);
-    for shape in ["see hf_§ here", "https://ann:§@example.com", "['wandb', 'login', '§']", "key='§' é"] {
+    for shape in [
+        "see hf_§ here",
+        "https://ann:§@example.com",
+        "['wandb', 'login', '§']",
+        "key='§' é",
+        "echo § | docker login --password-stdin",
+    ] {
         for lead in ["", &"-/".repeat(40)] {
             let text = lead.to_owned() + &shape.replace('§', &secret);
             for limit in 0..text.len() {
@@ -172,7 +197,7 @@ fn no_cut_leaves_part_of_a_secret() {
 proptest! {
     #[test]
     fn any_text_can_be_masked_and_cut(
-        text in r#"(password|--token|login|curl|mysql|-u|-p|auth|is|hf_|://|%3A%2F%2F|%40|Cookie|%2|%20|u00|[ \n"'=:@/\\(,b0é数]|[a-zA-Z0-9]{20}){0,24}"#,
+        text in r#"(password|--token|login|curl|mysql|-u|-p|auth|is|hf_|://|%3A%2F%2F|%40|Cookie|echo |<<<| \| a login|: str=|%2|%20|u00|[ \n"'=:@/\\(,b0é数]|[a-zA-Z0-9]{20}){0,24}"#,
         limit in 0..80usize,
     ) {
         mask(&text, &[]);
