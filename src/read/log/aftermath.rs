@@ -2,6 +2,7 @@
 
 use super::cues::Cues;
 use super::events::{Event, Said, What};
+use super::launch;
 use super::line_form;
 use super::text::prefix::{Level, Prefixes};
 use super::timeline::{Activity, End};
@@ -75,9 +76,9 @@ pub fn judge(events: &[Event], end: &End, cues: &Cues) -> Vec<Fate> {
             fate.force = Force::Fatal;
         }
         // Two programs of one job may start with the same words, as a rerun does.
-        let is_followed_by_another = matches!(&event.what, What::Traceback(it) if it.ends_program())
-            && !events.iter().any(|other| other.last_line > event.last_line && other.force() == Force::Fatal)
-            && has_other_metrics(event.last, after);
+        let is_followed_by_another = matches!(&event.what, What::Traceback(it)
+            if it.ends_program() && (has_other_metrics(event.last, after) || names_another_program(it, event, end)))
+            && !events.iter().any(|other| other.last_line > event.last_line && other.force() == Force::Fatal);
         if (is_superseded(event, after) && !is_followed_by_another)
             || (event.last_line <= rerun && fate.aftermath == Aftermath::Current)
         {
@@ -212,10 +213,14 @@ fn is_handled(
             recurs || is_passing_remark || (end.is_well && span.successes > 0 && (span.routine >= 3 || is_caught));
         return span.went_on() || span.installs > 0 || (to_ending.is_none() && goes_on);
     }
+    let is_final = traceback.ends_program() && after.installs == 0;
+    if is_final && names_another_program(traceback, event, end) {
+        return false;
+    }
     if to_ending.is_some() {
         return span.progress >= 2 * STRAGGLING_PROGRESS && span.resumptions == 0;
     }
-    if traceback.ends_program() && after.installs == 0 && !may_be_same_program(event.last, after) {
+    if is_final && (has_other_metrics(event.last, after) || !may_be_same_program(event.last, after)) {
         return false;
     }
     // It reached the top of its process, so progress that goes straight on is another process's.
@@ -228,7 +233,21 @@ fn is_handled(
 }
 
 fn has_other_metrics(before: Activity, after: Activity) -> bool {
-    before.metrics >= 3 && after.metrics >= 3 && after.familiar_progress == 0
+    // A rerun's own metrics may be among the lines that were passed over.
+    let has_others = after.metrics >= 3 || after.new_scores >= if after.unread == 0 { 1 } else { 3 };
+    before.metrics >= 2 && has_others && after.familiar_progress == 0
+}
+
+/// Whether the log shows another program being started after this one's death, and never this one again.
+fn names_another_program(traceback: &Traceback, event: &Event, end: &End) -> bool {
+    let (earlier, later) = end.launches.split_at(end.launches.partition_point(|it| it.line <= event.last_line));
+    // Scripts try things with `python -c`, and expect some of them to fail.
+    let is_probe = traceback.top_frame().is_some_and(|top| matches!(&*top.path, "<string>" | "<stdin>"));
+    let own = [traceback.script().map(launch::program), earlier.last().map(|it| it.program)];
+    !is_probe
+        && own.iter().any(Option::is_some)
+        && later.first().is_some_and(|next| !next.activity.since(event.last).went_on())
+        && later.iter().all(|it| !own.contains(&Some(it.program)))
 }
 
 /// Whether the output after a death can be the program's own, rather than the next program's or the scheduler's.

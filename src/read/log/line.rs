@@ -65,6 +65,18 @@ impl<'a> Line<'a> {
         is_prompt.then(|| command.trim())
     }
 
+    /// Whether it is little but names and their figures, whatever the names: `mAP 0.41 recall 0.52`.
+    pub fn is_scores(&self) -> bool {
+        let is_gap = |c: char| c.is_whitespace() || ",:=|{}()[]'\"%".contains(c);
+        let words = || cut(self.body, 240).split(is_gap).filter(|word| !word.is_empty());
+        let is_figure = |word: &str| word.contains('.') && word.parse::<f64>().is_ok();
+        if !words().next_back().is_some_and(is_figure) {
+            return false;
+        }
+        let names = words().filter(|word| word.starts_with(char::is_alphabetic)).count();
+        (1..=2 * words().filter(|word| is_figure(word)).count() + 1).contains(&names)
+    }
+
     /// Whether the line shows work being done: a metric, a counter, a rate or a request served.
     pub fn is_progress(&self) -> bool {
         const MEASURES: &[&str] =

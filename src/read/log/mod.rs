@@ -13,6 +13,7 @@ mod exit_message;
 mod facts;
 mod input;
 mod job;
+mod launch;
 mod line;
 mod line_form;
 mod listener;

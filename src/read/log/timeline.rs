@@ -1,5 +1,6 @@
 //! What the program did between its failures: whether it carried on, and where a new run began.
 
+use super::launch::Launch;
 use super::line::Line;
 use super::text::prefix::Level;
 use super::text::{ByHash, after, cut, hash, number, shape};
@@ -18,6 +19,10 @@ pub struct Activity {
     pub metrics: u64,
     /// Progress after a failure that is like the progress before it.
     pub familiar_progress: u64,
+    /// Lines of named figures after a failure that are unlike any before it, such as `mAP 0.41`.
+    pub new_scores: u64,
+    /// Lines that were passed over.
+    pub unread: u64,
     /// Other lines after a failure that are like those before it.
     pub familiar: u64,
     /// Jobs that a scheduler has summed up.
@@ -43,6 +48,8 @@ impl Activity {
             series: gap(|it| it.series),
             metrics: gap(|it| it.metrics),
             familiar_progress: gap(|it| it.familiar_progress),
+            new_scores: gap(|it| it.new_scores),
+            unread: gap(|it| it.unread),
             familiar: gap(|it| it.familiar),
             summaries: gap(|it| it.summaries),
             routine: gap(|it| it.routine),
@@ -67,6 +74,7 @@ pub struct End {
     pub has_prose: bool,
     /// The line at which the latest run began, if one came before it.
     pub latest_run: Option<u64>,
+    pub launches: Vec<Launch>,
 }
 
 /// A run of which nothing is seen yet but `nvidia-smi`, which scripts also call as they end.
@@ -111,11 +119,15 @@ pub struct Timeline {
     shapes: ByHash<u64>,
     /// The same for progress.
     progress_shapes: ByHash<u64>,
+    /// The same for lines of named figures.
+    score_shapes: ByHash<u64>,
+    launches: Vec<Launch>,
 }
 
 impl Timeline {
     const OPENING_LINES: usize = 16;
     const MOST_SHAPES: usize = 4096;
+    const MOST_LAUNCHES: usize = 1024;
     const EPILOGUE_LINES: u64 = 15;
     const FAREWELL_LINES: u64 = 2;
 
@@ -131,6 +143,7 @@ impl Timeline {
         let lines = lines.max(bytes / 200);
         self.now.lines += lines;
         self.now.routine += lines;
+        self.now.unread += lines;
         // No failure takes this much output to wind down.
         self.now.progress += lines / 2000;
     }
@@ -175,6 +188,14 @@ impl Timeline {
         let is_progress = !may_be_message && line.is_progress();
         if line.has(SUMMARY) {
             self.note_summary(text, shape);
+        }
+        if let Some(launch) = Launch::read(line, self.now) {
+            self.launches.drain(..self.launches.len().saturating_sub(Self::MOST_LAUNCHES));
+            self.launches.push(launch);
+        }
+        if !may_be_message && self.score_shapes.len() < Self::MOST_SHAPES && line.is_scores() {
+            let seen = *self.score_shapes.entry(shape).or_insert(self.now.lines);
+            self.now.new_scores += u64::from(seen >= self.last_failure);
         }
         let starts_run = !is_progress && self.starts_run(line, text, shape);
         self.has_prose |= self.now.lines < 40 && line.is_prose();
@@ -278,6 +299,7 @@ impl Timeline {
             is_well: self.succeeded_at.is_some_and(|at| self.now.lines - at <= 5),
             has_prose: self.has_prose,
             latest_run: (self.now.run > 0).then_some(self.run_start),
+            launches: self.launches,
         }
     }
 }

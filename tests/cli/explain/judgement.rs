@@ -268,6 +268,32 @@ fn the_next_programs_metrics_do_not_revive_a_script() {
 }
 
 #[test]
+fn a_command_that_names_another_program_does_not_revive_a_script() {
+    let crash =
+        format!("Traceback (most recent call last):\n  File \"/a/fit.py\", line 9, in <module>\n    go()\n{ROOT}\n");
+    for prompt in ["+ ", "$ "] {
+        let work = format!("{START}{}", steps(0..50));
+        let log = |next: &str| format!("{prompt}python fit.py\n{work}{crash}{prompt}{next}\n{work}Done.\n");
+        for next in ["python distil.py", "srun torchrun --nproc-per-node 2 src/distil.py", "python3 -m tools.distil"] {
+            assert_blames(&explain(log(next)), ROOT);
+        }
+        for next in ["python fit.py --resume", "python -m fit", "cp distil.py out"] {
+            assert_no_error(log(next));
+        }
+    }
+}
+
+#[test]
+fn a_shared_first_line_and_other_scores_are_no_rerun() {
+    let failed = format!("{START}Python 3.12\n{}{}{START}Python 3.12\n", steps(0..3), traceback());
+    for scores in ["BLEU 21.4 chrF 48.0\n", "{'f1': 0.71}\n"] {
+        assert_blames(&explain(format!("{failed}{scores}")), ROOT);
+        assert_no_error(format!("{failed}{}{scores}", steps(0..3)));
+    }
+    assert_no_error(failed);
+}
+
+#[test]
 fn a_warning_is_not_taken_for_the_exception_of_the_same_words() {
     let warning = "grad_scaler.py:126: UserWarning: GradScaler is enabled, but CUDA is not available.  Disabling.\n";
     assert_eq!(explain(format!("{warning}  warnings.warn(\n{}", traceback())).rules(), [""]);
