@@ -108,7 +108,12 @@ fn explain(program: &Path, ended: &Ended, context: &Context) -> Result<Option<Ma
     if !ended.was_stopped() {
         let findings = diagnose::diagnose(&context.catalogue, &facts, &reading.observations).findings;
         let is_explained = findings.iter().any(|finding| finding.severity == Severity::Error);
-        let ending = observe(program, ended, if is_explained { None } else { last_words(ended, context) });
+        // Only a shell turns a signal into an exit code. Python's code is the one that the program chose.
+        let is_chosen = |inferred: bool| inferred && python::behind(program, &context.caller).is_some();
+        let signal = ended.signal().filter(|(_, inferred)| !is_chosen(*inferred));
+        // A program that a signal ends gets no last word.
+        let words = if is_explained || signal.is_some() { None } else { last_words(ended, context) };
+        let ending = observe(program, ended, signal, words);
         // Errors that the job seems to have survived must not pass for the whole story.
         let headline = ending.evidence.first().map(|it| it.text.clone()).filter(|_| has_survived_errors);
         reading.observations.push(Observation { headline, ..ending });
@@ -120,14 +125,12 @@ fn explain(program: &Path, ended: &Ended, context: &Context) -> Result<Option<Ma
     Masked::new(&report).map(Some)
 }
 
-/// A program that a signal ends gets no last word.
 fn last_words(ended: &Ended, context: &Context) -> Option<String> {
-    let reader = ended.signal().is_none().then(|| log::Reader::new(&[], &context.catalogue.tables()))?;
-    ended.tails.iter().find_map(|tail| reader.last_words(tail))
+    let [error, output] = &ended.tails;
+    log::Reader::new(&[], &context.catalogue.tables()).last_words(error, output)
 }
 
-fn observe(program: &Path, ended: &Ended, last_words: Option<String>) -> Observation {
-    let signal = ended.signal();
+fn observe(program: &Path, ended: &Ended, signal: Option<(String, bool)>, last_words: Option<String>) -> Observation {
     let seen = Exit {
         program: search::file_name(program).to_owned(),
         code: ended.status.code().map(i64::from),

@@ -74,8 +74,8 @@ pub struct Ended {
     pub losses: Vec<io::Error>,
     /// The bytes of output that the analysis did not see.
     pub missed: u64,
-    /// How its streams end.
-    pub tails: Vec<String>,
+    /// How its standard error and its standard output end.
+    pub tails: [String; 2],
     stop: Option<Stop>,
     analysis: Receiver<Log>,
     #[cfg(unix)]

@@ -31,7 +31,7 @@ impl Tails {
     }
 
     /// The last whole lines of standard error and then of standard output, if the job was still writing to them.
-    pub fn latest(&self) -> Vec<String> {
+    pub fn latest(&self) -> [String; 2] {
         let tails = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let end = tails.iter().filter_map(|tail| tail.written).max();
         let is_late = |tail: &&Tail| tail.written.zip(end).is_some_and(|(at, end)| end - at <= TOGETHER);
@@ -40,10 +40,6 @@ impl Tails {
             String::from_utf8_lossy(parts.nth(tail.is_cut.into()).unwrap_or_default()).into_owned()
         };
         [Stream::Error, Stream::Output]
-            .iter()
-            .map(|&stream| &tails[stream as usize])
-            .filter(is_late)
-            .map(lines)
-            .collect()
+            .map(|stream| Some(&tails[stream as usize]).filter(is_late).map(lines).unwrap_or_default())
     }
 }

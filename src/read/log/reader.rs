@@ -48,8 +48,8 @@ impl Reader {
     }
 
     /// What a program said last, if it may be why it gave up.
-    pub fn last_words(&self, output: &str) -> Option<String> {
-        exit_message::last_words(output, &self.finder)
+    pub fn last_words(&self, error: &str, output: &str) -> Option<String> {
+        exit_message::last_words(error, output, &self.finder)
     }
 
     pub fn read(&mut self, source: &str, bytes: &[u8]) -> Log {

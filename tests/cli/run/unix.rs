@@ -143,6 +143,15 @@ fn the_last_words_are_the_likely_reason_for_an_exit() {
         ("echo Cannot find the data >&2; exit 2", "Cannot find the data"),
         ("printf 'a.py:1: UserWarning: old\\n  warn(\\n' >&2; echo Give a model; exit 1", "Give a model"),
         ("printf 'Choose one of:\\n  small\\nwandb: Synced 5 files\\n' >&2; exit 1", "Choose one of:\nsmall"),
+        ("echo epoch 1; echo loss 4.1 is above the limit >&2; exit 1", "loss 4.1 is above the limit"),
+        ("echo acc 0.3 below goal 0.8 >&2; exit 1", "acc 0.3 below goal 0.8"),
+        ("printf ' 50%%|## | 2/4 [00:02<00:02, 1.0it/s]bad batch\\n' >&2; exit 1", "bad batch"),
+        ("b=' 50%|## | 2/4 [00:02<00:02, 1.0it/s]'; printf '%sodd\\n\\r%s\\n' \"$b\" \"$b\" >&2; exit 1", "odd"),
+        ("echo Reading; echo Warning: empty split, aborting >&2; exit 1", "Warning: empty split, aborting"),
+        ("echo Warning: the split is empty >&2; exit 1", "Warning: the split is empty"),
+        ("echo Warning: the split is empty; exit 1", "Warning: the split is empty"),
+        ("echo WARNING: old settings >&2; echo Give a model; exit 1", "Give a model"),
+        ("printf 'Loading it\\nThe index is old\\nRebuild it\\n' >&2; exit 1", "The index is old\nRebuild it"),
     ] {
         let [finding] = &findings(script)[..] else { panic!("{script}") };
         assert_eq!((&finding["rule"], &finding["evidence"][0]["text"]), (&"exit.message".into(), &words.into()));
@@ -151,6 +160,18 @@ fn the_last_words_are_the_likely_reason_for_an_exit() {
     for script in ["echo Goodbye >&2; kill -SEGV $$", "echo 'OddError: x' >&2; echo Goodbye >&2; exit 1"] {
         assert!(findings(script).iter().all(|finding| finding["rule"] != "exit.message"), "{script}");
     }
+}
+
+#[test]
+fn an_exit_code_is_a_signal_only_from_a_shell() {
+    let is_killed = |command: &[&str]| {
+        let ended = Sandbox::new().command(&[&["run", "--no-host", "--"], command].concat()).output().unwrap();
+        assert_eq!(ended.status.code(), Some(137));
+        String::from_utf8_lossy(&ended.stderr).contains("SIGKILL")
+    };
+    assert!(!is_killed(&["python3", "-c", "import sys; sys.exit(137)"]));
+    assert!(is_killed(&["python3", "-c", "import os; os.kill(os.getpid(), 9)"]));
+    assert!(is_killed(&["sh", "-c", "exit 137"]));
 }
 
 #[test]
