@@ -82,7 +82,7 @@ pub fn read(path: &Path, limit: u64) -> io::Result<String> {
 
 /// Ends each line with `\n`, as Python does for a file that is opened as text.
 pub fn with_newlines(text: String) -> String {
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
 /// Reads a whole file, and refuses one of more than `limit` bytes.

@@ -92,6 +92,10 @@ fn follow(environment: &Environment, request: &Request) -> (Tally, Reading) {
     let modules = Modules::new(environment, &hooks, &early);
     rayon::in_place_scope(|scope| {
         let mut walk = Walk::new(&modules, scope, &mut compiled, &project);
+        // The installed packages share one path, so all of them can be read ahead at once.
+        for program in programs.iter().filter(|program| program.script.is_none()) {
+            modules.read_ahead(&modules.scan(&main_module(&modules, &program.code, None, "")).steps, scope);
+        }
         let mut strays = Vec::new();
         for program in &programs {
             if program.is_only_a_module() && walk.reached.contains_key(&program.start.script) {
