@@ -2,29 +2,19 @@
 
 use super::line::Line;
 use super::text::{cut, hash};
-use super::timeline::Activity;
 
-#[derive(Clone)]
-pub struct Launch {
-    pub line: u64,
-    /// The hash of its name.
-    pub program: u64,
-    pub activity: Activity,
-}
-
-impl Launch {
-    pub fn read(line: &Line, activity: Activity) -> Option<Self> {
-        let traced = line.text.strip_prefix('+').and_then(|rest| rest.trim_start_matches('+').strip_prefix(' '));
-        let command = cut(traced.or_else(|| line.command())?, 1000);
-        let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-        let first = words.clone().next().filter(|word| !matches!(*word, "echo" | "printf"))?;
-        let mut arguments = words.skip_while(|word| !is_runner(file_name(word)));
-        let script = std::iter::once(first).chain(arguments.clone()).find(|word| word.ends_with(".py"));
-        let module = || arguments.find(|word| *word == "-m").and_then(|_| arguments.next()?.rsplit('.').next());
-        // An installation between two tries is no step of the job.
-        let name = script.or_else(module).filter(|name| *name != "pip")?;
-        Some(Self { line: line.number, program: program(name), activity })
-    }
+/// The hash of the name of the program that a line starts.
+pub fn program_started(line: &Line) -> Option<u64> {
+    let traced = line.text.strip_prefix('+').and_then(|rest| rest.trim_start_matches('+').strip_prefix(' '));
+    let command = cut(traced.or_else(|| line.command())?, 1000);
+    let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+    let first = words.clone().next().filter(|word| !matches!(*word, "echo" | "printf"))?;
+    let mut arguments = words.skip_while(|word| !is_runner(file_name(word)));
+    let script = std::iter::once(first).chain(arguments.clone()).find(|word| word.ends_with(".py"));
+    let module = || arguments.find(|word| *word == "-m").and_then(|_| arguments.next()?.rsplit('.').next());
+    // An installation between two tries is no step of the job.
+    let name = script.or_else(module).filter(|name| *name != "pip")?;
+    Some(program(name))
 }
 
 /// The same for `src/train.py` as for the module `train`.

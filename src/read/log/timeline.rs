@@ -1,10 +1,19 @@
 //! What the program did between its failures: whether it carried on, and where a new run began.
 
-use super::launch::Launch;
+use super::launch;
 use super::line::Line;
 use super::text::prefix::Level;
 use super::text::{ByHash, after, cut, hash, number, shape};
 use super::vocabulary::{ALARMING, BANNER, NOISE, RECOVERY, SUCCESS, SUMMARY};
+
+/// The start of a Python program, at a prompt or under `set -x`.
+#[derive(Clone)]
+pub struct Launch {
+    pub line: u64,
+    /// The hash of its name.
+    pub program: u64,
+    pub activity: Activity,
+}
 
 /// Counts of ordinary output since the log began. Two of them tell what happened in between.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -189,7 +198,8 @@ impl Timeline {
         if line.has(SUMMARY) {
             self.note_summary(text, shape);
         }
-        if let Some(launch) = Launch::read(line, self.now) {
+        if let Some(program) = launch::program_started(line) {
+            let launch = Launch { line: line.number, program, activity: self.now };
             self.launches.drain(..self.launches.len().saturating_sub(Self::MOST_LAUNCHES));
             self.launches.push(launch);
         }
