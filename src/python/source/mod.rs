@@ -2,9 +2,12 @@
 
 mod coding;
 mod depth;
+mod guards;
 mod notebook;
 mod parse;
+mod scopes;
 mod semantics;
+pub mod uses;
 pub mod walk;
 
 use std::io;
