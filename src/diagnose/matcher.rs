@@ -11,6 +11,7 @@ use regex_automata::util::syntax;
 
 use super::haystack::Haystack;
 use super::scope::{Interpreter, Variables};
+use super::shortlist::Shortlist;
 use super::trace::Trace;
 use crate::model::why::Outcome;
 use crate::model::{Basis, Confidence, Fault, Observation, Seen, Severity};
@@ -37,7 +38,7 @@ impl Match<'_> {
 pub struct Matcher<'a> {
     catalogue: &'a Catalogue,
     /// The triggers of each kind of observation that has been met.
-    by_kind: HashMap<&'a str, Vec<(&'a Rule<'a>, &'a Trigger<'a>)>>,
+    by_kind: HashMap<&'a str, Shortlist<'a>>,
     /// A pattern is compiled only once its literal has been seen.
     compiled: HashMap<&'a str, Result<Regex, String>>,
     /// A trigger that is passed over, to learn whether an example needs it.
@@ -106,7 +107,8 @@ impl<'a> Matcher<'a> {
         let subject = Subject::new(&fields);
         let mut matches = Vec::new();
         let (kind, fault) = (seen.kind().name, fault.map(|fault| (fault.basis, fault.wording)));
-        for &(rule, trigger) in &*self.by_kind.entry(kind).or_insert_with(|| triggers_on(kind, self.catalogue)) {
+        let shortlist = self.by_kind.entry(kind).or_insert_with(|| Shortlist::new(kind, self.catalogue));
+        for (rule, trigger) in shortlist.of(fields.get("message").and_then(|it| it.as_str())) {
             if !subject.has_type_of(trigger) || !trigger.patterns.iter().all(|it| it.negated || subject.may_match(it)) {
                 continue;
             }
@@ -135,11 +137,6 @@ impl<'a> Matcher<'a> {
         }
         matches
     }
-}
-
-fn triggers_on<'a>(kind: &str, catalogue: &'a Catalogue) -> Vec<(&'a Rule<'a>, &'a Trigger<'a>)> {
-    let all = catalogue.rules().iter().flat_map(|rule| rule.triggers.iter().map(move |trigger| (rule, trigger)));
-    all.filter(|(_, trigger)| trigger.on.contains(&kind)).collect()
 }
 
 /// A pattern meets a few short texts, so the engines that take long to build would never repay it.

@@ -13,6 +13,7 @@ mod missing;
 mod rank;
 pub mod requirement;
 mod scope;
+mod shortlist;
 mod trace;
 mod wording;
 
