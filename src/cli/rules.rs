@@ -6,11 +6,9 @@ use anyhow::{Result, bail, ensure};
 use clap::Subcommand;
 
 use super::Session;
-use super::session::{Stream, complain};
-use crate::diagnose::{self, examples::Outcome};
-use crate::engine::explain;
+use super::session::Stream;
+use crate::engine;
 use crate::report::{self, Format};
-use crate::rules::Rule;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,11 +58,7 @@ pub fn main(args: &Args, session: &Session) -> Result<ExitCode> {
 }
 
 fn list(word: &str, session: &Session) -> Result<String> {
-    let word = word.to_lowercase();
-    let mut rules: Vec<&Rule> = session.context.catalogue.rules().iter().collect();
-    rules.retain(|rule| rule.id.contains(&word) || rule.title.to_lowercase().contains(&word));
-    ensure!(!rules.is_empty(), "no rule's id or title holds `{word}`; `mldoctor rules list` shows them all");
-    rules.sort_by_key(|rule| &rule.id);
+    let rules = engine::rules::list(&session.context, word)?;
     match session.options.format {
         Format::Text => Ok(report::rules::list(&rules)),
         Format::Markdown => Ok(report::rules::reference(&rules)),
@@ -84,29 +78,11 @@ fn show(id: &str, session: &Session) -> Result<String> {
 
 fn test(only: &[String], advice: bool, session: &Session) -> Result<ExitCode> {
     ensure!(session.options.format == Format::Text, "`rules test` writes text only; leave out --format");
-    let catalogue = &session.context.catalogue;
-    catalogue.validate_all(&diagnose::function_names())?;
-    let is_chosen =
-        |id: &str, file: &str| only.is_empty() || only.iter().any(|part| id.starts_with(part) || file.ends_with(part));
-    let rules: Vec<_> = catalogue.rules().iter().filter(|rule| is_chosen(&rule.id, rule.file)).collect();
-    ensure!(!rules.is_empty(), "no rule's id starts with, and no rule file ends with, {}", only.join(" or "));
-    let mut examples = catalogue.examples()?;
-    examples.retain(|example| is_chosen(&example.rule, &example.file));
-
-    let Outcome { mut failures, findings, unneeded } =
-        diagnose::examples::run_all(catalogue, &examples, &explain::text_reader(catalogue));
-    let untested = rules.iter().filter(|rule| !examples.iter().any(|it| it.fires && it.rule == rule.id));
-    failures.extend(untested.map(|rule| rule.error(rule.line, "it has no example with `fires = true`").to_string()));
-    for (rule, trigger) in unneeded {
-        let reason = "no example needs this trigger; add one with its real message, or delete it";
-        let defect = rule.error(trigger.line, reason).to_string();
-        if catalogue.is_built_in(rule) { failures.push(defect) } else { complain(&defect) }
-    }
-
-    let mut text = if advice { report::advice::pages(&rules, &findings) } else { String::new() };
-    text.extend(failures.iter().map(|failure| report::clean(failure) + "\n"));
-    let (rules, examples) = (report::counted(rules.len(), "rule"), report::counted(examples.len(), "example"));
-    text += &format!("{rules}, {examples}, {} failed\n", failures.len());
+    let tested = engine::rules::test(&session.context, only, advice)?;
+    let mut text = tested.advice.unwrap_or_default();
+    text.extend(tested.failures.iter().map(|failure| format!("{failure}\n")));
+    let (rules, examples) = (report::counted(tested.rules, "rule"), report::counted(tested.examples, "example"));
+    text += &format!("{rules}, {examples}, {} failed\n", tested.failures.len());
     session.write(&text, Stream::Output)?;
-    Ok(ExitCode::from(u8::from(!failures.is_empty())))
+    Ok(ExitCode::from(u8::from(!tested.failures.is_empty())))
 }

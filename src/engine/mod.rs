@@ -10,6 +10,7 @@ pub mod explain;
 mod host;
 mod imports;
 pub mod plan;
+pub mod rules;
 pub mod run;
 
 pub use context::{Context, Options};
