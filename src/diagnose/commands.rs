@@ -67,6 +67,7 @@ fn install(arguments: &[Value], facts: &Facts, tables: &Tables) -> Result<Vec<Ac
         no_build_isolation: flag("no_build_isolation")?,
         no_cache: flag("no_cache")?,
         conda: flag("conda")?,
+        only_binary: Vec::new(),
     };
     options.assert_all_used()?;
     install.index = install.index.take().or_else(|| index_to_keep(&install, facts, tables));

@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::{Context, host};
 use crate::diagnose;
 use crate::model::{Facts, Finding, Observation, Report, Skipped, Verdict, size};
+use crate::read::host::python;
 use crate::read::log::{self, Failure, Job, Log, Reader, Witness};
 use crate::report::Masked;
 use crate::rules::Catalogue;
@@ -57,12 +58,17 @@ fn judge(context: &Context, job: Job, why: bool) -> Result<Masked> {
     let Job { mut reading, mut facts, witnesses, is_garbled, .. } = job;
     // Facts read from the log win. A probe takes time, which only a finding can repay.
     let may_find = reading.observations.iter().any(|observation| observation.headline.is_some());
-    if context.options.host.is_some()
-        || (host::is_local(context)
-            && may_find
-            && (context.options.python.is_some() || ran_here(&witnesses, &context.caller)))
-    {
+    if context.options.host.is_some() || (host::is_local(context) && may_find && context.options.python.is_some()) {
         facts.fill_from(host::examine(context)?.0);
+    } else if host::is_local(context) && may_find && ran_here(&witnesses, &context.caller) {
+        let mut here = host::examine(context)?.0;
+        if is_other_python(&facts, &here) {
+            (here.python, here.packages) = Default::default();
+            python::name_logged(&mut facts.python, Some(&context.caller));
+        }
+        facts.fill_from(here);
+    } else {
+        python::name_logged(&mut facts.python, None);
     }
     context.investigate(&mut reading.observations, &facts)?;
     let diagnose = if why { diagnose::with_reasons } else { diagnose::diagnose };
@@ -72,6 +78,15 @@ fn judge(context: &Context, job: Job, why: bool) -> Result<Masked> {
         offer_encoding(&mut report);
     }
     Masked::new(&report)
+}
+
+/// Whether the log's packages are in an environment that the shell's Python does not see.
+fn is_other_python(logged: &Facts, here: &Facts) -> bool {
+    let real = |path: &str| Path::new(path).canonicalize().ok();
+    let sees = |prefix: PathBuf| {
+        here.python.path.value().into_iter().flatten().filter_map(|it| real(it)).any(|it| it.starts_with(&prefix))
+    };
+    logged.python.prefix.as_str().and_then(real).is_some_and(|prefix| !sees(prefix))
 }
 
 /// For a log that is not UTF-8: tells of `--encoding`, unless the findings are whole without it.

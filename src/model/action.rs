@@ -40,6 +40,9 @@ pub struct Install {
     pub no_cache: bool,
     /// Whether conda installed what is to be moved, and so must move it.
     pub conda: bool,
+    /// The distributions that must come as wheels, since building them would take a compiler.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub only_binary: Vec<String>,
 }
 
 /// A range of a text file.

@@ -136,6 +136,10 @@ impl Request {
         self.marker.and(other.marker.clone());
     }
 
+    pub fn range(&self) -> &Range {
+        &self.range
+    }
+
     pub fn is_limited(&self) -> bool {
         !self.range.limits().is_empty()
     }

@@ -4,6 +4,7 @@ pub mod choose;
 pub mod command;
 pub mod cuda;
 pub mod cudnn;
+pub mod history;
 pub mod install;
 pub mod judge;
 pub mod machine;

@@ -15,6 +15,7 @@ pub enum Installer {
     Uv,
     Conda,
     Poetry,
+    Pixi,
 }
 
 group! {
@@ -48,6 +49,10 @@ group! {
         environment: String,
         /// The tool that manages the environment.
         installer: Installer,
+        /// The folder of the uv, Poetry or pixi project whose lock file rules the environment; `.` from within it.
+        project: String,
+        /// The distributions that this project lists.
+        declared: Vec<String>,
         /// How multiprocessing starts workers by default.
         #[schemars(extend("x-words" = ["fork", "spawn", "forkserver"]))]
         start_method: String,

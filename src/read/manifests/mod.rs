@@ -3,6 +3,7 @@
 mod conda;
 mod docker;
 mod kind;
+pub mod project;
 mod pyproject;
 mod requirements;
 

@@ -2,6 +2,7 @@
 
 mod choose;
 mod layout;
+mod managed;
 mod pip;
 mod pyenv;
 mod query;
@@ -12,7 +13,7 @@ use std::env::consts::ARCH;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::model::facts::{Os, Python};
+use crate::model::facts::{Installer, Os, Python};
 use crate::model::kinds::host::{EnvironmentBypassed, InterpreterBroken, VenvOutdated};
 use crate::model::words::InterpreterProblem;
 use crate::model::{Evidence, Fact, Observation};
@@ -58,6 +59,37 @@ pub fn behind(program: &Path, caller: &Caller) -> Option<PathBuf> {
         .strip_prefix("python")
         .is_some_and(|rest| rest.trim_end_matches(".exe").chars().all(|c| !c.is_alphabetic()));
     if is_python { Some(program) } else { pip::launched_with(&text::read_bytes(&program, pip::LARGEST_LAUNCHER).ok()?) }
+}
+
+/// Makes commands name the Python that wrote a log, which for an app with a Python of its own is not the shell's.
+/// `local` is given if the log was written on this machine.
+pub fn name_logged(python: &mut Python, local: Option<&Caller>) {
+    let Some(prefix) = python.prefix.as_str().map(str::to_owned) else { return };
+    let (slashed, from) = (prefix.replace('\\', "/").to_lowercase(), "the log's paths");
+    let is_windows = slashed.get(1..3) == Some(":/");
+    let is_plain = |c: char| c.is_alphanumeric() || " /:._-+()@".contains(c);
+    let is_whole = slashed.chars().all(is_plain) && !slashed.contains("..") && !slashed.starts_with("//");
+    let folder = slashed.rsplit('/').next().unwrap_or_default();
+    let kind = python.environment.as_str();
+    // Windows keeps a venv's interpreter in Scripts, and any other at the top.
+    let program = match () {
+        () if !is_whole || matches!(&*slashed, "/usr" | "/usr/local") => return,
+        () if slashed.starts_with('/') => "/bin/python",
+        () if !is_windows => return,
+        () if kind == Some("venv") && !folder.starts_with("python") => r"\Scripts\python.exe",
+        () if kind == Some("conda") || folder.starts_with("python") || slashed.contains("/.pixi/") => r"\python.exe",
+        () => return,
+    };
+    python.command = Fact::known(format!("{prefix}{program}"), from);
+    if let Some(at) = prefix.find(".pixi").filter(|_| slashed.contains("/.pixi/envs/")) {
+        python.installer = Fact::known(Installer::Pixi, from);
+        python.project = Fact::known(prefix[..at].trim_end_matches(['/', '\\']), from);
+    }
+    if let Some(caller) = local {
+        let (prefix, venv) = (Path::new(&prefix), Venv::of(Path::new(&format!("{prefix}{program}"))));
+        python.installer = Fact::known(layout::installer(prefix, venv.as_ref(), &[], caller), "its files");
+        managed::add_to(python, caller);
+    }
 }
 
 /// What a saved report's facts tell of a Python that did not run.
@@ -126,7 +158,7 @@ fn examine(choice: &Choice, reply: &Reply, caller: &Caller) -> (Python, Vec<Obse
     if choice.why == choose::BY_PATH {
         observations.extend(choose::active_conda(caller).map(|conda| bypassed(&conda, executable, false)));
     }
-    let python = Python {
+    let mut python = Python {
         command: Fact::known(command.map_or(executable.display().to_string(), str::to_owned), "PATH"),
         problem: Fact::Absent,
         implementation: told("implementation"),
@@ -149,6 +181,7 @@ fn examine(choice: &Choice, reply: &Reply, caller: &Caller) -> (Python, Vec<Obse
         frozen_modules: Fact::known(reply.all("frozen"), origin),
         ..basics(choice, reply)
     };
+    managed::add_to(&mut python, caller);
     (python, observations)
 }
 

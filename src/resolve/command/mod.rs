@@ -1,5 +1,7 @@
 //! Writes actions out as commands for the user's installer and shell.
 
+pub mod managed;
+
 use crate::model::facts::{Installer, Os, Shell};
 use crate::model::{Action, Facts, Install};
 use crate::python::requirement::Parts;
@@ -21,16 +23,15 @@ pub fn render(actions: &[Action], facts: &Facts) -> Option<String> {
 }
 
 fn install(install: &Install, facts: &Facts) -> String {
+    if managed::takes(install, facts) {
+        return managed::add(install, facts);
+    }
     if install.conda {
         return conda_install(install, facts);
     }
-    let needs_pip = install.reinstall || install.no_deps || install.no_build_isolation || install.no_cache;
-    if installer(facts) == Installer::Poetry && !needs_pip && names(install).count() == install.requirements.len() {
-        return poetry_add(install, facts);
-    }
     let mut words = vec![pip("install", facts)];
     // uv's plain flags would reach every dependency, torch among them.
-    let is_uv = installer(facts) == Installer::Uv;
+    let is_uv = uses_uv(facts);
     let by_name = is_uv && names(install).next().is_some();
     for (on, flag) in [(install.upgrade, "--upgrade-package"), (install.reinstall, "--reinstall-package")] {
         words.extend(names(install).filter(|_| on && by_name).map(|name| format!("{flag} {name}")));
@@ -43,6 +44,7 @@ fn install(install: &Install, facts: &Facts) -> String {
         (install.no_build_isolation, "--no-build-isolation"),
     ];
     words.extend(flags.iter().filter(|(on, _)| *on).map(|(_, flag)| (*flag).to_owned()));
+    words.extend(install.only_binary.iter().map(|name| format!("--only-binary {name}")));
     words.extend(install.requirements.iter().map(|requirement| quote(requirement, facts)));
     words.extend(install.index.iter().map(|index| format!("--index-url {}", quote(index, facts))));
     let bootstrap = lacks_pip(facts).then(|| format!("{} -m ensurepip\n", python(facts)));
@@ -61,34 +63,21 @@ fn conda_install(install: &Install, facts: &Facts) -> String {
     let is_elsewhere = facts.python.command.as_str().is_some_and(|command| command.contains(['/', '\\']));
     words.extend(facts.python.prefix.as_str().filter(|_| is_elsewhere).map(|it| format!("-p {}", quote(it, facts))));
     words.extend(install.reinstall.then(|| "--force-reinstall".to_owned()));
-    for requirement in &install.requirements {
-        let prefix = if Parts::of(requirement).name == "torch" { "py" } else { "" };
-        words.push(quote(&format!("{prefix}{requirement}"), facts));
-    }
+    words.extend(install.requirements.iter().map(|requirement| quote(&for_conda(requirement), facts)));
     words.join(" ")
 }
 
-/// What pip put into Poetry's environment, the next `poetry install` would undo.
-fn poetry_add(install: &Install, facts: &Facts) -> String {
-    let mut add = String::from("poetry add");
-    if let Some(index) = &install.index {
-        let source = quote(index.trim_end_matches('/').rsplit('/').next().unwrap_or_default(), facts);
-        add =
-            format!("poetry source add --priority=explicit {source} {}\n{add} --source {source}", quote(index, facts));
-    }
-    let words = install.requirements.iter().zip(names(install)).map(|(requirement, name)| {
-        quote(
-            &if install.upgrade && requirement == name { format!("{name}@latest") } else { requirement.clone() },
-            facts,
-        )
-    });
-    format!("{add} {}", words.collect::<Vec<_>>().join(" "))
+fn for_conda(requirement: &str) -> String {
+    format!("{}{requirement}", if Parts::of(requirement).name == "torch" { "py" } else { "" })
 }
 
 fn uninstall(names: &[String], facts: &Facts) -> String {
-    let names: Vec<_> = names.iter().map(|name| quote(name, facts)).collect();
-    let yes = if installer(facts) == Installer::Uv { "" } else { " -y" };
-    format!("{}{yes} {}", pip("uninstall", facts), names.join(" "))
+    let (declared, others): (Vec<_>, Vec<_>) = names.iter().partition(|name| managed::declares(name, facts));
+    let [declared, others] = [declared, others].map(|it| Vec::from_iter(it.iter().map(|name| quote(name, facts))));
+    let yes = if uses_uv(facts) { "" } else { " -y" };
+    let remove = (!declared.is_empty()).then(|| managed::remove(&declared, facts));
+    let uninstall = (!others.is_empty()).then(|| format!("{}{yes} {}", pip("uninstall", facts), others.join(" ")));
+    remove.into_iter().chain(uninstall).collect::<Vec<_>>().join("\n")
 }
 
 fn set_variable(name: &str, value: &str, facts: &Facts) -> String {
@@ -172,9 +161,18 @@ fn pip(verb: &str, facts: &Facts) -> String {
             let target = facts.python.command.as_str().filter(|_| is_elsewhere);
             format!("uv pip {verb}{}", target.map(|it| format!(" --python {}", quote(it, facts))).unwrap_or_default())
         }
-        Installer::Poetry => format!("poetry run pip {verb}"),
+        Installer::Poetry => format!("{} pip {verb}", managed::tool("run", facts)),
+        // Its environments have no pip.
+        Installer::Pixi => {
+            let target = facts.python.prefix.as_str().or(facts.python.command.as_str()).unwrap_or("python");
+            format!("pixi exec uv pip {verb} --python {}", quote(target, facts))
+        }
         Installer::Pip | Installer::Conda => format!("{} -m pip {verb}", python(facts)),
     }
+}
+
+pub fn uses_uv(facts: &Facts) -> bool {
+    matches!(installer(facts), Installer::Uv | Installer::Pixi)
 }
 
 fn lacks_pip(facts: &Facts) -> bool {
@@ -234,6 +232,29 @@ mod tests {
             "poetry source add --priority=explicit cu126 https://example.org/cu126\n\
              poetry add --source cu126 \"torch>=2\""
         );
+    }
+
+    #[test]
+    fn a_project_s_own_tool_adds_and_removes() {
+        let actions = [
+            Action::Uninstall { packages: vec!["Listed".into(), "other".into()] },
+            Action::Install(Install { requirements: vec!["a<2".into()], ..Install::default() }),
+        ];
+        for (installer, project, expected) in [
+            (Installer::Uv, ".", "uv remove Listed\nuv pip uninstall other\nuv add \"a<2\""),
+            (Installer::Uv, "/p", "uv remove --project /p Listed\nuv pip uninstall other\nuv add --project /p \"a<2\""),
+            (Installer::Poetry, ".", "poetry remove Listed\npoetry run pip uninstall -y other\npoetry add \"a<2\""),
+            (
+                Installer::Pixi,
+                ".",
+                "pixi remove --pypi Listed\npixi exec uv pip uninstall --python python other\npixi add --pypi \"a<2\"",
+            ),
+        ] {
+            let mut facts = facts(installer, Shell::Posix, "python");
+            facts.python.project = Fact::known(project, "test");
+            facts.python.declared = Fact::known(vec!["listed".to_owned()], "test");
+            assert_eq!(render(&actions, &facts).unwrap(), expected);
+        }
     }
 
     #[test]
