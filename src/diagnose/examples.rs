@@ -1,6 +1,7 @@
 //! Runs rules' examples against the whole catalogue, so that no rule can take another's case.
 
 use anyhow::{Context, Error, Result, bail, ensure};
+use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
 use super::Judge;
@@ -10,7 +11,7 @@ use crate::rules::spelling;
 use crate::rules::{Catalogue, Example, ExampleInput, Rule, Trigger};
 
 /// Turns the text of a log into what `explain` would read from it.
-pub type ReadLog<'a> = &'a dyn Fn(&str) -> (Vec<Observation>, Facts);
+type ReadLog<'a> = &'a dyn Fn(&str) -> (Vec<Observation>, Facts);
 
 #[derive(Default)]
 pub struct Outcome<'a> {
@@ -22,9 +23,26 @@ pub struct Outcome<'a> {
     pub unneeded: Vec<(&'a Rule<'a>, &'a Trigger<'a>)>,
 }
 
-pub fn run_all<'a>(catalogue: &'a Catalogue, examples: &[Example], read_log: ReadLog) -> Outcome<'a> {
+/// `reader` makes a `ReadLog` for each thread.
+pub fn run_all<'a, R: Fn(&str) -> (Vec<Observation>, Facts)>(
+    catalogue: &'a Catalogue,
+    examples: &[Example],
+    reader: impl Fn() -> R + Sync,
+) -> Outcome<'a> {
+    let by_rule: Vec<_> = examples.chunk_by(|one, next| one.rule == next.rule).collect();
+    // Each share compiles its own patterns, so there are no more shares than threads.
+    let shares = by_rule.par_chunks(by_rule.len().div_ceil(rayon::current_num_threads()).max(1));
+    shares.map(|share| run_share(catalogue, share, &reader())).reduce(Outcome::default, |mut all, more| {
+        all.failures.extend(more.failures);
+        all.findings.extend(more.findings);
+        all.unneeded.extend(more.unneeded);
+        all
+    })
+}
+
+fn run_share<'a>(catalogue: &'a Catalogue, by_rule: &[&[Example]], read_log: ReadLog) -> Outcome<'a> {
     let (mut judge, mut outcome) = (Judge::new(catalogue), Outcome::default());
-    for examples in examples.chunk_by(|one, next| one.rule == next.rule) {
+    for &examples in by_rule {
         let (mut fired, failed_before) = (Vec::new(), outcome.failures.len());
         for example in examples {
             match run(&mut judge, example, read_log) {

@@ -12,7 +12,7 @@ use super::missing::mistake;
 use crate::model::size;
 use crate::python::range::Range;
 use crate::python::version::Version;
-use crate::rules::{Row, Tables};
+use crate::rules::{Row, Tables, holds_one};
 
 pub fn environment(ledger: &Arc<Ledger>, tables: Tables) -> Environment<'static> {
     let mut environment = Environment::new();
@@ -33,8 +33,14 @@ pub fn environment(ledger: &Arc<Ledger>, tables: Tables) -> Environment<'static>
         None => Value::UNDEFINED,
     });
     commands::register(&mut environment, ledger, &tables);
+    let known = tables.clone();
+    environment.add_function("lookup_in", move |table: &str, text: Value| {
+        let (table, text) = (known.get(table).ok_or_else(|| no_table(table))?, text.to_string());
+        let key = table.columns().next().unwrap_or_default();
+        Ok::<_, Error>(table.rows().find(|row| holds_one(&text, row.text(key))).map(row))
+    });
     let lookup_all = move |table: &str, key: Value| {
-        let table = tables.get(table).ok_or_else(|| mistake(format!("there is no table `{table}`")))?;
+        let table = tables.get(table).ok_or_else(|| no_table(table))?;
         Ok::<Vec<_>, Error>(table.find(&key.to_string()).into_iter().map(row).collect())
     };
     environment.add_function("lookup_all", lookup_all.clone());
@@ -49,6 +55,10 @@ pub fn function_names() -> Vec<String> {
         .globals()
         .map(|(name, _)| name.to_owned())
         .collect()
+}
+
+fn no_table(name: &str) -> Error {
+    mistake(format!("there is no table `{name}`"))
 }
 
 fn row(row: Row) -> Value {

@@ -62,7 +62,7 @@ impl Context {
         let (mut ignored, unknown) = catalogue.stored_ids(&config.ignore);
         unknown.iter().for_each(|why| notice(&caller, &format!("{}: {why}", config.file.display())));
         for id in &options.ignore {
-            ignored.push(catalogue.rule(id).context("cannot ignore it")?.id.clone());
+            ignored.push(catalogue.rule(id).map(|_| id.clone()).context("cannot ignore it")?);
         }
         let configured = config.timeout.map(config::deadline).transpose();
         let configured = configured.map_err(|why| anyhow!("{}: {why}", config.file.display()))?;
@@ -87,8 +87,8 @@ impl Context {
     pub(super) fn is_silenced(&self, observation: &Observation, ids: &[String], facts: &Facts) -> bool {
         let catalogue = &self.catalogue;
         let findings = diagnose::diagnose(catalogue, facts, std::slice::from_ref(observation)).findings;
-        let mut rules = findings.iter().filter_map(|finding| catalogue.rule(finding.rule.as_ref()?).ok());
-        rules.all(|rule| ids.iter().any(|id| id.is_empty() || rule.answers_to(id)))
+        let mut ruled = findings.iter().filter(|finding| finding.rule.is_some());
+        ruled.all(|finding| ids.iter().any(|id| id.is_empty() || catalogue.is_named_by(finding, id)))
     }
 
     /// Finds out more about what logs showed. `facts` decide whether there is an installed environment to ask.
@@ -120,7 +120,8 @@ impl Context {
         }
         let mut skipped = reading.skipped.clone();
         diagnosis.findings.retain(|finding| {
-            let ignored = finding.rule.as_ref().filter(|id| self.ignored.contains(id));
+            let ignored =
+                finding.rule.as_ref().filter(|_| self.ignored.iter().any(|id| self.catalogue.is_named_by(finding, id)));
             skipped.extend(ignored.map(|id| Skipped::new(id, "found, but ignored as asked")));
             ignored.is_none()
         });
@@ -130,15 +131,15 @@ impl Context {
         let report = Report::new(command, diagnosis.findings, facts, otherwise);
         Report {
             checked: reading.checked.clone(),
+            why: diagnosis.why.map(|why| Self::with_ignored(why, &skipped)),
             skipped,
-            why: diagnosis.why.map(|why| self.with_ignored(why)),
             ..report
         }
     }
 
-    fn with_ignored(&self, mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+    fn with_ignored(mut candidates: Vec<Candidate>, skipped: &[Skipped]) -> Vec<Candidate> {
         for candidate in candidates.iter_mut().filter(|it| it.outcome <= Outcome::Shown) {
-            if candidate.rule.as_ref().is_some_and(|id| self.ignored.contains(id)) {
+            if candidate.rule.as_ref().is_some_and(|id| skipped.iter().any(|it| it.what == *id)) {
                 (candidate.outcome, candidate.reason) = (Outcome::Ignored, "`ignore` names it".to_owned());
             }
         }

@@ -41,7 +41,7 @@ pub fn test(context: &Context, only: &[String], with_advice: bool) -> Result<Tes
     examples.retain(|example| is_chosen(&example.rule, &example.file));
 
     let Outcome { mut failures, findings, unneeded } =
-        diagnose::examples::run_all(catalogue, &examples, &explain::text_reader(catalogue));
+        diagnose::examples::run_all(catalogue, &examples, || explain::text_reader(catalogue));
     let tested: HashSet<_> = examples.iter().filter(|it| it.fires).map(|it| &it.rule).collect();
     let untested = rules.iter().filter(|rule| !tested.contains(&rule.id));
     failures.extend(untested.map(|rule| rule.error(rule.line, "it has no example with `fires = true`").to_string()));

@@ -127,13 +127,13 @@ impl Catalogue {
         self.rules()[..self.built_in].iter().any(|other| other.id == rule.id)
     }
 
-    /// The present ids of the rules that a stored configuration names, and a notice for each name that is unknown.
+    /// The known ids among those that a stored configuration names, and a notice for each name that is unknown.
     /// Such a file outlives releases and is shared between them, so it must still load.
     pub fn stored_ids(&self, names: &[String]) -> (Vec<String>, Vec<String>) {
         let (mut ids, mut notices) = (Vec::new(), Vec::new());
         for name in names {
             match self.rules().iter().find(|rule| rule.answers_to(name)) {
-                Some(rule) => ids.push(rule.id.clone()),
+                Some(_) => ids.push(name.clone()),
                 None => {
                     let nearest = self.rules().iter().min_by_key(|rule| strsim::damerau_levenshtein(name, &rule.id));
                     let hint = nearest.map(|rule| format!("; the nearest is `{}`", rule.id)).unwrap_or_default();

@@ -4,6 +4,7 @@ mod catalogue;
 mod cells;
 pub mod expression;
 mod files;
+mod ignored;
 mod links;
 mod literals;
 mod parse;
@@ -14,5 +15,6 @@ mod validate;
 
 pub use crate::system::table::{Row, Table, Tables};
 pub use catalogue::Catalogue;
+pub use ignored::holds_one;
 pub use rule::{Example, ExampleInput, FixTemplate, Pattern, Role, Rule, RuleError, Trigger};
 pub use validate::SHORTEST_LINE_LITERAL;

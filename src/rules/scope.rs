@@ -235,7 +235,7 @@ impl<'a> Scope<'a> {
         self.shapes([&call.expr].into_iter().chain(call.args.iter().map(value_of)))?;
         let (Expr::Var(function), Some(first)) = (&call.expr, call.args.first()) else { return Ok(Shape::Any) };
         Ok(match (function.id, self.shape(value_of(first))?) {
-            ("lookup", Shape::Literal(table)) => self.row_of(&table)?,
+            ("lookup" | "lookup_in", Shape::Literal(table)) => self.row_of(&table)?,
             ("lookup_all", Shape::Literal(table)) => Shape::list_of(self.row_of(&table)?),
             _ => Shape::Any,
         })

@@ -17,6 +17,7 @@ mod observations;
 mod output;
 mod plan;
 mod policy;
+mod retired;
 mod rules;
 mod run;
 mod secrets;
