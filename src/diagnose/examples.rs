@@ -45,8 +45,12 @@ fn run_share<'a>(catalogue: &'a Catalogue, by_rule: &[&[Example]], read_log: Rea
     for &examples in by_rule {
         let (mut fired, failed_before) = (Vec::new(), outcome.failures.len());
         for example in examples {
+            judge.matcher.fired = Some(Vec::new());
             match run(&mut judge, example, read_log) {
-                Ok(finding) => fired.extend(finding.map(|finding| (example, finding))),
+                Ok(finding) => {
+                    let triggers = judge.matcher.fired.take().unwrap_or_default();
+                    fired.extend(finding.map(|finding| Fired { example, finding, triggers }));
+                }
                 Err(error) => {
                     outcome.failures.push(format!("{}:{}: {}: {error:#}", example.file, example.line, example.rule));
                 }
@@ -56,30 +60,40 @@ fn run_share<'a>(catalogue: &'a Catalogue, by_rule: &[&[Example]], read_log: Rea
             && rule.triggers.len() > 1
             && outcome.failures.len() == failed_before
         {
-            for (at, trigger) in rule.triggers.iter().enumerate() {
-                // Examples mostly follow the order of the triggers, so the search starts where it is likely to end.
-                let (earlier, later) = fired.split_at(at.min(fired.len()));
-                if ![later, earlier].iter().any(|fired| is_needed(trigger, fired, &mut judge, read_log)) {
-                    outcome.unneeded.push((rule, trigger));
-                }
-            }
+            let unneeded = rule.triggers.iter().filter(|it| !is_needed(rule, it, &fired, &mut judge, read_log));
+            outcome.unneeded.extend(unneeded.map(|trigger| (rule, trigger)));
         }
-        outcome.findings.extend(fired.into_iter().map(|(_, finding)| finding));
+        outcome.findings.extend(fired.into_iter().map(|it| it.finding));
     }
     outcome
 }
 
+/// An example that got its rule's finding.
+struct Fired<'a, 'e> {
+    example: &'e Example,
+    finding: Finding,
+    /// Those of any rule that fired on it.
+    triggers: Vec<&'a Trigger<'a>>,
+}
+
 /// Whether one of the examples fails, or is told something else, once the trigger is switched off.
 fn is_needed<'a>(
+    rule: &Rule<'a>,
     trigger: &'a Trigger<'a>,
-    fired: &[(&Example, Finding)],
+    fired: &[Fired<'a, '_>],
     judge: &mut Judge<'a>,
     read_log: ReadLog,
 ) -> bool {
+    let fires = |trigger: &Trigger<'a>, on: &Fired<'a, '_>| on.triggers.iter().any(|&it| std::ptr::eq(it, trigger));
+    let mut reached = fired.iter().filter(|on| fires(trigger, on));
+    // Where it is the only one of its rule that fires, there is no need to try without it.
+    if reached.clone().any(|on| rule.triggers.iter().filter(|it| fires(it, on)).count() == 1) {
+        return true;
+    }
     let advice = |it: &Finding| json!([it.severity, it.confidence, it.title, it.cause, it.fixes]);
     judge.matcher.switched_off = Some(trigger);
-    let is_needed = fired.iter().any(|(example, told)| {
-        run(judge, example, read_log).ok().flatten().is_none_or(|now| advice(&now) != advice(told))
+    let is_needed = reached.any(|on| {
+        run(judge, on.example, read_log).ok().flatten().is_none_or(|now| advice(&now) != advice(&on.finding))
     });
     judge.matcher.switched_off = None;
     is_needed

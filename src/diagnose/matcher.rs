@@ -43,11 +43,13 @@ pub struct Matcher<'a> {
     compiled: HashMap<&'a str, Result<Regex, String>>,
     /// A trigger that is passed over, to learn whether an example needs it.
     pub switched_off: Option<&'a Trigger<'a>>,
+    /// If this is set, it gathers every trigger that fires.
+    pub fired: Option<Vec<&'a Trigger<'a>>>,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(catalogue: &'a Catalogue) -> Self {
-        Self { catalogue, by_kind: HashMap::new(), compiled: HashMap::new(), switched_off: None }
+        Self { catalogue, by_kind: HashMap::new(), compiled: HashMap::new(), switched_off: None, fired: None }
     }
 
     /// The matches that speak for `observation`, each with the ids of the symptoms that it explains.
@@ -61,6 +63,7 @@ impl<'a> Matcher<'a> {
         if let Some(fault) = &observation.fault {
             matches.extend(self.matches(&fault.seen, Some(fault), interpreter));
         }
+        self.fired.iter_mut().for_each(|fired| fired.extend(matches.iter().map(|it| it.trigger)));
         matches.sort_by_key(precedence);
         // A rule that fires on the installed files as well as on the message speaks from the files.
         for at in 0..matches.len() {
