@@ -2,6 +2,7 @@ pub mod cli;
 pub mod diagnose;
 pub mod diff;
 pub mod engine;
+pub mod forward;
 pub mod model;
 pub mod plan;
 pub mod python;

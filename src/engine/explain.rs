@@ -77,6 +77,7 @@ fn judge(context: &Context, job: Job, why: bool) -> Result<Masked> {
     if is_garbled {
         offer_encoding(&mut report);
     }
+    super::forward::offer(&mut report, context)?;
     Masked::new(&report)
 }
 

@@ -122,6 +122,7 @@ fn explain(program: &Path, ended: &Ended, context: &Context) -> Result<Option<Ma
     if log.is_garbled {
         explain::offer_encoding(&mut report);
     }
+    super::forward::offer(&mut report, context)?;
     Masked::new(&report).map(Some)
 }
 

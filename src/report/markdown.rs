@@ -40,7 +40,7 @@ fn finding(finding: &Finding) -> String {
 fn fix(fix: &Fix) -> String {
     let mut parts = vec![format!("**{}:** {}\n", words::fix_label(fix.kind), escape(&fix.text))];
     parts.extend(fix.command.iter().map(|command| fenced("sh", command)));
-    parts.extend(fix.code.iter().map(|code| fenced("", code)));
+    parts.extend(fix.code.iter().map(|code| fenced("", &super::patch::abridged(code))));
     parts.join("\n")
 }
 

@@ -7,6 +7,7 @@ mod github;
 mod junit;
 mod markdown;
 mod outline;
+mod patch;
 mod plan;
 mod redact;
 pub mod rules;
@@ -23,6 +24,7 @@ use serde::Serialize;
 
 use crate::model::{Report, Severity};
 
+pub use patch::would_be_masked;
 pub use redact::{Masked, clean};
 pub use style::Style;
 pub use words::counted;
@@ -35,6 +37,7 @@ pub enum Format {
     Markdown,
     Github,
     Junit,
+    Patch,
 }
 
 /// What the formats need to know besides the report.
@@ -58,6 +61,7 @@ pub fn render(report: &Masked, format: Format, surroundings: &Surroundings) -> R
         Format::Markdown => markdown::render(&anonymise::anonymise(report, surroundings)?),
         Format::Github => github::render(report, surroundings),
         Format::Junit => junit::render(report, surroundings.failing),
+        Format::Patch => patch::render(report),
     })
 }
 
@@ -76,7 +80,11 @@ pub fn is_report(text: &str) -> bool {
         ["No problems", "No failure", "No verdict"].iter().any(|start| line.starts_with(start))
             || line.split([',', ';', '.']).next().is_some_and(is_count)
     };
-    is_json || is_junit || text.starts_with("# mldoctor ") || text.lines().rev().take(3).any(is_verdict)
+    is_json
+        || is_junit
+        || patch::is_diff(text)
+        || text.starts_with("# mldoctor ")
+        || text.lines().rev().take(3).any(is_verdict)
 }
 
 pub fn json(value: &impl Serialize) -> Result<String> {

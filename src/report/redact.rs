@@ -15,8 +15,9 @@ use crate::secrets;
 pub struct Masked(Report);
 
 impl Masked {
-    pub fn new(report: &Report) -> Result<Self> {
-        let mut report = mask(report)?;
+    pub fn new(original: &Report) -> Result<Self> {
+        let mut report = mask(original)?;
+        super::patch::restore_spacing(&mut report, original);
         let considered = report.why.iter_mut().flatten().flat_map(|candidate| &mut candidate.evidence);
         for evidence in report.findings.iter_mut().flat_map(|finding| &mut finding.evidence).chain(considered) {
             evidence.text = words::shorten(&evidence.text, Evidence::LIMIT);

@@ -109,7 +109,8 @@ pub fn fix(fix: &Fix, style: Style) -> String {
         FixKind::Avoid => Color::Red,
     };
     let mut text = style.row(&style.paint(words::fix_label(fix.kind), colour), LABEL_WIDTH, &fix.text);
-    let lines: Vec<_> = fix.command.iter().chain(&fix.code).flat_map(|block| block.lines()).collect();
+    let code = fix.code.as_deref().map(super::patch::abridged);
+    let lines: Vec<_> = fix.command.iter().chain(&code).flat_map(|block| block.lines()).collect();
     // Commands and code are never wrapped; long ones move left instead.
     let longest = lines.iter().map(|line| line.chars().count()).max().unwrap_or(0);
     let indent = " ".repeat(if LABEL_WIDTH + 8 + longest <= style.width { LABEL_WIDTH + 8 } else { 4 });

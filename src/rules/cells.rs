@@ -51,6 +51,7 @@ const NEEDS: &[(&str, &[(&str, Cell)])] = &[
     ),
     ("cuda-extensions", &[("name", Text)]),
     ("cudnn", &[("cudnn", Versions), ("oldest_gpu", Versions)]),
+    ("edits", &[("owners", Text), ("old", Text), ("dist", Text), ("versions", Cell::Range)]),
     (
         "followers",
         &[("leader", Text), ("dist", Text), ("installed", Optional(&Cell::Range)), ("range", Optional(&Cell::Range))],

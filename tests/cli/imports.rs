@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod deep;
+mod forward;
 #[cfg(target_os = "linux")]
 mod loader;
 mod modules;

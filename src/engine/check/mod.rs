@@ -45,7 +45,9 @@ pub fn check(context: &Context, request: &Request) -> Result<Masked> {
     if request.deep {
         reading.absorb(deep::examine(&facts, context)?);
     }
-    Masked::new(&context.report("check", facts, &reading, Verdict::Ok))
+    let mut report = context.report("check", facts, &reading, Verdict::Ok);
+    super::forward::offer(&mut report, context)?;
+    Masked::new(&report)
 }
 
 fn requirements(request: &Request, context: &Context) -> Result<Vec<Requirement>> {

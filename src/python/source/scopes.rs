@@ -34,6 +34,10 @@ impl<'a> Scope<'a> {
         self.names.get(name).map(Option::as_deref)
     }
 
+    pub fn absorb(&mut self, other: &Self) {
+        other.names.iter().for_each(|(name, imported)| self.bind(name, imported.clone()));
+    }
+
     fn bind(&mut self, name: &'a str, imported: Option<String>) {
         let is_other = self.names.get(name).is_some_and(|before| *before != imported);
         self.names.insert(name, imported.filter(|_| !is_other));

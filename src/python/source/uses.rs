@@ -9,11 +9,15 @@ use super::guards::Guards;
 use super::scopes::Scope;
 pub use super::scopes::local_name;
 
+const OBJECT: &str = "object.";
+
 #[derive(Debug)]
 pub struct Use<'a> {
     /// With aliases resolved, and as far as the dots go: `np.random.rand(3)` gives `numpy.random.rand`.
     pub dotted: String,
     pub range: TextRange,
+    /// The last statement to begin before it: for an import, its own.
+    pub statement: TextRange,
     pub form: Form<'a>,
     /// The call, if it is called here.
     pub call: Option<&'a ExprCall>,
@@ -40,12 +44,25 @@ impl<'a> Use<'a> {
     }
 }
 
+#[derive(Default)]
+pub struct Survey<'a> {
+    pub uses: Vec<Use<'a>>,
+    /// Calls of methods on objects of unknown class. Each is `object.NAME`, with the range of the name.
+    pub methods: Vec<Use<'a>>,
+    /// What all of the file's scopes bind, as if they were one.
+    pub names: Scope<'a>,
+}
+
 /// In the order of the text. Relative imports are left out, and so is a name that its scope also binds otherwise.
 pub fn of(source: &Source) -> Vec<Use<'_>> {
-    let mut finder = Finder { scopes: vec![Scope::of(std::iter::empty(), source.statements())], ..Finder::default() };
-    finder.visit_body(source.statements());
-    finder.uses.sort_by_key(|it| it.range.start());
-    finder.uses
+    survey(source).uses
+}
+
+pub fn survey(source: &Source) -> Survey<'_> {
+    let mut finder = Finder::default();
+    finder.within(Scope::of(std::iter::empty(), source.statements()), |finder| finder.visit_body(source.statements()));
+    finder.found.uses.sort_by_key(|it| it.range.start());
+    finder.found
 }
 
 #[derive(Default)]
@@ -53,12 +70,16 @@ struct Finder<'a> {
     scopes: Vec<Scope<'a>>,
     guards: Guards<'a>,
     is_guarded: bool,
-    uses: Vec<Use<'a>>,
+    statement: TextRange,
+    found: Survey<'a>,
 }
 
 impl<'a> Finder<'a> {
     fn add(&mut self, dotted: String, range: TextRange, form: Form<'a>, call: Option<&'a ExprCall>) {
-        self.uses.push(Use { dotted, range, form, call, is_guarded: self.is_guarded });
+        let Self { statement, is_guarded, .. } = *self;
+        let is_method = call.is_some() && dotted.starts_with(OBJECT);
+        let list = if is_method { &mut self.found.methods } else { &mut self.found.uses };
+        list.push(Use { dotted, range, statement, form, call, is_guarded });
     }
 
     /// A class's names are not seen from the functions in it.
@@ -73,14 +94,22 @@ impl<'a> Finder<'a> {
             attributes.push(it.attr.as_str());
             head = &it.value;
         }
-        let Expr::Name(name) = head else { return self.visit_expr(head) };
-        let Some(imported) = self.resolve(name) else { return };
+        let Some((name, imported)) = head.as_name_expr().and_then(|name| Some((name, self.resolve(name)?))) else {
+            if let (Expr::Attribute(method), Some(_)) = (expression, call) {
+                self.add(format!("{OBJECT}{}", method.attr), method.attr.range, Form::Read(expression), call);
+            }
+            if !head.is_name_expr() {
+                self.visit_expr(head);
+            }
+            return;
+        };
         let dotted = Vec::from_iter([imported].into_iter().chain(attributes.into_iter().rev())).join(".");
         let is_read = expression.as_attribute_expr().map_or(name.ctx, |it| it.ctx).is_load();
         self.add(dotted, expression.range(), if is_read { Form::Read(expression) } else { Form::Written }, call);
     }
 
     fn within(&mut self, scope: Scope<'a>, visit: impl FnOnce(&mut Self)) {
+        self.found.names.absorb(&scope);
         self.scopes.push(scope);
         visit(self);
         self.scopes.pop();
@@ -110,6 +139,7 @@ impl<'a> Visitor<'a> for Finder<'a> {
     }
 
     fn visit_stmt(&mut self, statement: &'a Stmt) {
+        self.statement = statement.range();
         match statement {
             Stmt::Import(it) => {
                 it.names.iter().for_each(|it| self.add(it.name.to_string(), it.name.range, Form::Import(it), None));

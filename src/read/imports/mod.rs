@@ -13,6 +13,7 @@ mod hooks;
 mod integrity;
 pub mod knowledge;
 mod linker;
+pub mod lookup;
 mod modules;
 mod names;
 mod patches;
