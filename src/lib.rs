@@ -7,6 +7,7 @@ pub mod model;
 pub mod plan;
 pub mod python;
 pub mod read;
+pub mod repair;
 pub mod report;
 pub mod resolve;
 pub mod rules;

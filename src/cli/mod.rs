@@ -3,7 +3,9 @@
 mod check;
 mod diff;
 mod explain;
+mod fix;
 mod generate;
+mod interrupt;
 mod options;
 mod output;
 mod plan;
@@ -29,6 +31,7 @@ const EXAMPLES: &str = "\
 Examples:
   mldoctor check train.py                   before a run
   python train.py 2>&1 | mldoctor explain   after a crash
+  mldoctor fix -- python train.py           find the versions that work
   mldoctor check --require 'gpus>=2'        as a gate in CI
 
 Exit codes: 0 no finding at or above --fail-on, 1 some finding is,
@@ -49,6 +52,7 @@ enum Command {
     Check(check::Args),
     Explain(explain::Args),
     Run(run::Args),
+    Fix(fix::Args),
     Plan(plan::Args),
     Diff(diff::Args),
     Rules(rules::Args),
@@ -86,6 +90,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Check(args) => check::main(args, session()?),
         Command::Explain(args) => explain::main(&args, session()?),
         Command::Run(args) => run::main(&args, session()?),
+        Command::Fix(args) => fix::main(args, session()?),
         Command::Plan(args) => plan::main(args, session()?),
         Command::Diff(args) => diff::main(args, session()?),
         Command::Rules(args) => rules::main(&args, session()?),

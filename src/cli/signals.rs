@@ -7,12 +7,17 @@ use crate::system::process_group;
 
 /// Probes run in groups of their own, which a signal that ends us would not reach.
 pub fn take_probes_along() {
+    note_endings(kill_all_and_die);
+}
+
+/// Has the signals that would end us call `handler`, which must be async-signal-safe. What is ignored stays so.
+pub fn note_endings(handler: extern "C" fn(libc::c_int)) {
     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
         // SAFETY: `sigaction` is plain data that the call fills, and the handler is async-signal-safe.
         unsafe {
             let mut current: libc::sigaction = std::mem::zeroed();
-            if libc::sigaction(signal, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_DFL {
-                libc::signal(signal, kill_all_and_die as *const () as libc::sighandler_t);
+            if libc::sigaction(signal, std::ptr::null(), &mut current) == 0 && current.sa_sigaction != libc::SIG_IGN {
+                libc::signal(signal, handler as *const () as libc::sighandler_t);
             }
         }
     }
@@ -32,7 +37,7 @@ pub fn exit_as(status: ExitStatus) -> ExitCode {
     ExitCode::from(status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8)
 }
 
-fn die_of(signal: libc::c_int) {
+pub fn die_of(signal: libc::c_int) {
     // SAFETY: these calls take no pointers, and are async-signal-safe.
     unsafe {
         libc::signal(signal, libc::SIG_DFL);

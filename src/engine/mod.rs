@@ -7,6 +7,7 @@ pub mod config;
 mod context;
 pub mod diff;
 pub mod explain;
+pub mod fix;
 pub mod forward;
 mod host;
 mod imports;

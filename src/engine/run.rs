@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
+use std::process::ExitStatus;
 
 use anyhow::{Context as _, Result};
 
@@ -53,7 +54,7 @@ pub fn run(context: &Context, request: Request) -> Result<Outcome> {
     for error in &ended.losses {
         context.notice(&format!("some of the command's output was lost: {error}"));
     }
-    let report = if ended.has_failed() { report(program, &ended, context) } else { None };
+    let report = if ended.has_failed() { report(request.command, &ended, context) } else { None };
     Ok(Outcome::Ended(Box::new(ended), report.map(Box::new)))
 }
 
@@ -72,8 +73,8 @@ fn not_started(program: &Path, error: &io::Error, caller: &Caller) -> Outcome {
 }
 
 /// A fault of ours must not take the place of the job's own ending.
-fn report(program: &Path, ended: &Ended, context: &Context) -> Option<Masked> {
-    match panic::catch_unwind(AssertUnwindSafe(|| explain(program, ended, context))) {
+fn report(command: &[OsString], ended: &Ended, context: &Context) -> Option<Masked> {
+    match panic::catch_unwind(AssertUnwindSafe(|| explain(command, ended, context))) {
         Ok(Ok(report)) => return report,
         Ok(Err(error)) => context.notice(&format!("{error:#}")),
         Err(_) => context.notice("the analysis failed; `mldoctor explain` on the saved output will show why"),
@@ -81,7 +82,8 @@ fn report(program: &Path, ended: &Ended, context: &Context) -> Option<Masked> {
     None
 }
 
-fn explain(program: &Path, ended: &Ended, context: &Context) -> Result<Option<Masked>> {
+fn explain(command: &[OsString], ended: &Ended, context: &Context) -> Result<Option<Masked>> {
+    let program = Path::new(&command[0]);
     let mut reading = Reading::default();
     let log = ended.log(context.timeout).unwrap_or_else(|| {
         reading.skipped.push(Skipped::new("the output", "its analysis failed"));
@@ -113,7 +115,7 @@ fn explain(program: &Path, ended: &Ended, context: &Context) -> Result<Option<Ma
         let signal = ended.signal().filter(|(_, inferred)| !is_chosen(*inferred));
         // A program that a signal ends gets no last word.
         let words = if is_explained || signal.is_some() { None } else { last_words(ended, context) };
-        let ending = observe(program, ended, signal, words);
+        let ending = observe(program, ended.status, ended.oom_kills, signal, words);
         // Errors that the job seems to have survived must not pass for the whole story.
         let headline = ending.evidence.first().map(|it| it.text.clone()).filter(|_| has_survived_errors);
         reading.observations.push(Observation { headline, ..ending });
@@ -123,6 +125,7 @@ fn explain(program: &Path, ended: &Ended, context: &Context) -> Result<Option<Ma
         explain::offer_encoding(&mut report);
     }
     super::forward::offer(&mut report, context)?;
+    super::fix::pointer::for_command(&mut report, &reading.observations, command, context);
     Masked::new(&report).map(Some)
 }
 
@@ -131,18 +134,24 @@ fn last_words(ended: &Ended, context: &Context) -> Option<String> {
     log::Reader::new(&[], &context.catalogue.tables()).last_words(error, output)
 }
 
-fn observe(program: &Path, ended: &Ended, signal: Option<(String, bool)>, last_words: Option<String>) -> Observation {
+pub(super) fn observe(
+    program: &Path,
+    status: ExitStatus,
+    oom_kills: Option<u64>,
+    signal: Option<(String, bool)>,
+    last_words: Option<String>,
+) -> Observation {
     let seen = Exit {
         program: search::file_name(program).to_owned(),
-        code: ended.status.code().map(i64::from),
+        code: status.code().map(i64::from),
         inferred: signal.as_ref().is_some_and(|(_, inferred)| *inferred),
         signal: signal.map(|(name, _)| name),
         shm_free: system::space(Path::new("/dev/shm")).ok().map(|space| space.free),
         last_words: last_words.clone(),
     };
-    let mut evidence = vec![Evidence::new("exit", format!("{} {}", seen.program, child::describe(ended.status)))];
+    let mut evidence = vec![Evidence::new("exit", format!("{} {}", seen.program, child::describe(status)))];
     evidence.splice(..0, last_words.map(|words| Evidence::new("output", words)));
-    let kills = ended.oom_kills.filter(|kills| *kills > 0);
+    let kills = oom_kills.filter(|kills| *kills > 0);
     evidence.extend(kills.map(|kills| Evidence::new("cgroup", format!("oom_kill rose by {kills} during the run"))));
     Observation { evidence, ..Observation::new(seen) }
 }

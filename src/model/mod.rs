@@ -8,6 +8,7 @@ pub mod kinds;
 mod level;
 mod observation;
 pub mod plan;
+pub mod repair;
 mod report;
 pub mod shape;
 pub mod size;

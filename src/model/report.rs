@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::diff::Diff;
 use super::plan::Plan;
+use super::repair::Repair;
 use super::why::Candidate;
 use super::{Facts, Finding, Severity};
 
@@ -30,6 +31,9 @@ pub struct Report {
     pub plan: Option<Plan>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<Diff>,
+    /// From `fix`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repair: Option<Repair>,
     /// From `explain --why`: all that matched. The findings come first, in their order.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<Vec<Candidate>>,
@@ -88,6 +92,7 @@ impl Report {
             facts,
             plan: None,
             diff: None,
+            repair: None,
             why: None,
         }
     }

@@ -1,6 +1,6 @@
 //! A report to paste into a bug tracker or a chat.
 
-use super::{Style, diff, plan, summary, text, why, words};
+use super::{Style, diff, plan, repair, summary, text, why, words};
 use crate::model::{Finding, Fix, Report};
 
 pub fn render(report: &Report) -> String {
@@ -8,6 +8,8 @@ pub fn render(report: &Report) -> String {
     sections.extend(report.plan.iter().map(|it| fenced("text", &plan::text(it, Style::PLAIN))));
     sections.extend(report.diff.iter().map(|it| fenced("text", &diff::text(it, Style::PLAIN))));
     sections.extend(report.findings.iter().map(finding));
+    let repair = report.repair.iter().map(|it| repair::text(it, Style::PLAIN)).filter(|text| !text.is_empty());
+    sections.extend(repair.map(|text| fenced("text", &text)));
     sections.extend(report.why.iter().map(|it| fenced("text", &why::text(it, Style::PLAIN))));
 
     let mut rows = summary::rows(&report.facts);

@@ -10,6 +10,7 @@ mod outline;
 mod patch;
 mod plan;
 mod redact;
+mod repair;
 pub mod rules;
 mod style;
 mod summary;
@@ -25,7 +26,7 @@ use serde::Serialize;
 use crate::model::{Report, Severity};
 
 pub use patch::would_be_masked;
-pub use redact::{Masked, clean};
+pub use redact::{Masked, clean, everywhere};
 pub use style::Style;
 pub use words::counted;
 
@@ -83,6 +84,7 @@ pub fn is_report(text: &str) -> bool {
     is_json
         || is_junit
         || patch::is_diff(text)
+        || repair::is_in(text)
         || text.starts_with("# mldoctor ")
         || text.lines().rev().take(3).any(is_verdict)
 }

@@ -2,7 +2,7 @@
 
 use colored::Color;
 
-use super::{Style, diff, plan, summary, why, words};
+use super::{Style, diff, plan, repair, summary, why, words};
 use crate::model::{Evidence, Finding, Fix, FixKind, Report, Severity, Skipped, Verdict};
 
 /// Wide enough for "workaround" and "won't help".
@@ -16,6 +16,7 @@ pub fn render(report: &Report, style: Style) -> String {
     let mut seen = seen(report);
     sections.extend(report.findings.iter().map(|it| finding(it, seen.take().as_deref(), style)));
     sections.extend(report.why.iter().map(|it| why::text(it, style)));
+    sections.extend(report.repair.iter().map(|it| repair::text(it, style)));
     sections.push(skipped(&report.skipped, style));
     sections.push(verdict(report, style));
     sections.retain(|section| !section.is_empty());
@@ -47,6 +48,7 @@ fn skipped(skipped: &[Skipped], style: Style) -> String {
 fn verdict(report: &Report, style: Style) -> String {
     let words = words::verdict(report);
     match report.verdict {
+        _ if report.repair.is_some() => style.wrap("", 0, &style.bold(&words)),
         Verdict::Error => style.severity(&words, Severity::Error) + "\n",
         Verdict::Warning => style.severity(&words, Severity::Warning) + "\n",
         Verdict::Ok if report.plan.is_some() || report.diff.is_some() => String::new(),
@@ -108,10 +110,14 @@ pub fn fix(fix: &Fix, style: Style) -> String {
         FixKind::Verify => Color::Cyan,
         FixKind::Avoid => Color::Red,
     };
-    let mut text = style.row(&style.paint(words::fix_label(fix.kind), colour), LABEL_WIDTH, &fix.text);
     let code = fix.code.as_deref().map(super::patch::abridged);
     let lines: Vec<_> = fix.command.iter().chain(&code).flat_map(|block| block.lines()).collect();
-    // Commands and code are never wrapped; long ones move left instead.
+    style.row(&style.paint(words::fix_label(fix.kind), colour), LABEL_WIDTH, &fix.text) + &block(&lines, style)
+}
+
+/// Commands and code are never wrapped; long ones move left instead.
+pub fn block(lines: &[&str], style: Style) -> String {
+    let mut text = String::new();
     let longest = lines.iter().map(|line| line.chars().count()).max().unwrap_or(0);
     let indent = " ".repeat(if LABEL_WIDTH + 8 + longest <= style.width { LABEL_WIDTH + 8 } else { 4 });
     for line in lines {

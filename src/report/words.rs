@@ -60,6 +60,9 @@ pub fn repeats(evidence: &Evidence) -> String {
 }
 
 pub fn verdict(report: &Report) -> String {
+    if let Some(repair) = &report.repair {
+        return repair.summary.clone();
+    }
     let counts = [(Severity::Error, "error"), (Severity::Warning, "warning")]
         .map(|(severity, noun)| (report.count(severity), noun));
     let counts: Vec<_> =

@@ -55,6 +55,11 @@ impl Caller {
         self.variables.get(OsStr::new(name)).or_else(|| Some(in_any_case()?.1)).map(OsString::as_os_str)
     }
 
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.variables.retain(|it, _| !(cfg!(windows) && it.eq_ignore_ascii_case(name)));
+        self.variables.insert(name.into(), value.into());
+    }
+
     /// A variable as text, with what is not Unicode replaced.
     pub fn text(&self, name: &str) -> Option<String> {
         self.variable(name).map(|value| value.to_string_lossy().into_owned())

@@ -1,5 +1,6 @@
 //! Finds programs and files as a shell would.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -28,6 +29,17 @@ impl Caller {
     /// Every program of that name on `PATH`, in order.
     pub fn programs(&self, name: &str) -> impl Iterator<Item = PathBuf> {
         self.program_folders().filter_map(move |folder| program_in(&folder, name))
+    }
+
+    /// What to start for a command's first word. On Windows, `Command` would prefer the `python.exe` beside our own
+    /// binary, and find no scripts.
+    pub fn locate(&self, program: &OsStr) -> PathBuf {
+        let Some(name) = program.to_str().filter(|name| !name.contains(['/', '\\'])) else { return self.path(program) };
+        let endings: &[_] = if name.to_lowercase().ends_with(".exe") { &[""] } else { &[".exe", ".bat", ".cmd"] };
+        let folders = if cfg!(windows) { self.folders("PATH") } else { Vec::new() };
+        let mut candidates =
+            folders.iter().flat_map(|folder| endings.iter().map(move |it| folder.join(format!("{name}{it}"))));
+        candidates.find(|path| path.symlink_metadata().is_ok()).unwrap_or(program.into())
     }
 
     /// `PATH` without `.`, as the working folder may be anybody's.

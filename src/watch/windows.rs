@@ -1,11 +1,9 @@
 //! The job on Windows. It writes to a console directly, since only there do colours, progress bars and Unicode all
 //! work, and the console is read back afterwards. Output to a file or a pipe passes through us.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 use std::time::Instant;
@@ -17,7 +15,6 @@ use windows_sys::Win32::System::Console::{
 use super::feed::Tap;
 use super::relay::Relay;
 use super::{Ending, Launch, Stop, Stream};
-use crate::system::Caller;
 
 /// How much of the console's last text marks where the job's output starts.
 const LANDMARK: usize = 200;
@@ -37,7 +34,7 @@ impl Job {
     pub fn prepare(launch: Launch, tap: &Tap) -> io::Result<Self> {
         let Launch { caller, program, arguments, outputs } = launch;
         let mut job = Self { command: None, console: None, tap: tap.clone(), interrupts: None, relays: Vec::new() };
-        let mut command = caller.command(locate(program, caller));
+        let mut command = caller.command(caller.locate(program));
         command
             .args(arguments)
             .stdout(job.channel(outputs.output.into(), Stream::Output)?)
@@ -105,16 +102,6 @@ impl Drop for Interrupts {
 extern "system" fn on_interrupt(_event: u32) -> i32 {
     let _ = INTERRUPTED.lock().map(|mut at| *at = Some(Instant::now()));
     1
-}
-
-/// As a shell would. Left to itself, `Command` prefers the `python.exe` beside our own binary, and finds no scripts.
-fn locate(program: &OsStr, caller: &Caller) -> PathBuf {
-    let Some(name) = program.to_str().filter(|name| !name.contains(['/', '\\'])) else { return caller.path(program) };
-    let endings: &[_] = if name.to_lowercase().ends_with(".exe") { &[""] } else { &[".exe", ".bat", ".cmd"] };
-    let folders = caller.folders("PATH");
-    let mut candidates =
-        folders.iter().flat_map(|folder| endings.iter().map(move |it| folder.join(format!("{name}{it}"))));
-    candidates.find(|path| path.symlink_metadata().is_ok()).unwrap_or(program.into())
 }
 
 /// All that a console holds up to its cursor, with wrapped lines joined. None if it is no console.

@@ -7,8 +7,8 @@ use crate::support::repository;
 
 /// A part may use only those after it.
 const LAYERS: &[&str] = &[
-    "cli", "engine", "report", "watch", "plan", "diff", "forward", "diagnose", "rules", "resolve", "read", "python",
-    "system", "secrets", "model",
+    "cli", "engine", "report", "repair", "watch", "plan", "diff", "forward", "diagnose", "rules", "resolve", "read",
+    "python", "system", "secrets", "model",
 ];
 
 #[test]

@@ -8,6 +8,7 @@ mod docs;
 mod engine;
 mod explain;
 mod files;
+mod fix;
 mod formats;
 mod host;
 mod imports;

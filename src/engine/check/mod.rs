@@ -47,6 +47,7 @@ pub fn check(context: &Context, request: &Request) -> Result<Masked> {
     }
     let mut report = context.report("check", facts, &reading, Verdict::Ok);
     super::forward::offer(&mut report, context)?;
+    super::fix::pointer::for_paths(&mut report, &request.paths, context);
     Masked::new(&report)
 }
 

@@ -18,6 +18,11 @@ impl Group {
         Ok((child, Self(id)))
     }
 
+    pub fn ask_to_end(&self) {
+        // SAFETY: killpg takes no pointers.
+        unsafe { libc::killpg(self.0, libc::SIGTERM) };
+    }
+
     pub fn kill(&self) {
         // SAFETY: killpg takes no pointers.
         unsafe { libc::killpg(self.0, libc::SIGKILL) };

@@ -20,6 +20,7 @@ use crate::model::{Evidence, Fact, Observation};
 use crate::system::{Caller, search, text};
 use choose::Choice;
 use layout::Venv;
+pub use pip::launched_with;
 use query::{Reply, Silence};
 use sys_path::SysPath;
 
