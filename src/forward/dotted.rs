@@ -1,8 +1,11 @@
 //! Parts of dotted names.
 
+/// No library has a longer name, and looking up each part of one would take quadratic time.
+const LONGEST: usize = 256;
+
 /// The name itself, and then each shorter one.
 pub fn prefixes(dotted: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(dotted), |name| Some(name.rsplit_once('.')?.0))
+    std::iter::successors(Some(dotted), |name| Some(name.rsplit_once('.')?.0)).filter(|name| name.len() <= LONGEST)
 }
 
 pub fn top(dotted: &str) -> &str {
