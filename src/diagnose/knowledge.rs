@@ -3,7 +3,9 @@
 use anyhow::{Context, Result};
 
 use crate::model::facts::Os;
-use crate::read::imports::knowledge::{Change, Entry, FirstWheel, Follower, Gate, Guard, Index, Knowledge, Library};
+use crate::read::imports::knowledge::{
+    Break, Change, Entry, FirstWheel, Follower, Gate, Guard, Index, Knowledge, Library,
+};
 use crate::rules::{Catalogue, Row, Table};
 
 pub fn of(catalogue: &Catalogue) -> Result<Knowledge<'_>> {
@@ -12,6 +14,7 @@ pub fn of(catalogue: &Catalogue) -> Result<Knowledge<'_>> {
         libraries: rows(catalogue, "import-libraries", library)?,
         hidden: rows(catalogue, "import-hidden", |row| row.get("module").zip(row.get("code")))?,
         gates: rows(catalogue, "import-gates", gate)?,
+        breaks: rows(catalogue, "import-breaks", breaking_release)?,
         guards: rows(catalogue, "import-guards", guard)?,
         first_wheels: rows(catalogue, "first-wheels", first_wheel)?,
         followers: rows(catalogue, "followers", follower)?,
@@ -45,6 +48,11 @@ fn gate(row: Row<'_>) -> Option<Gate<'_>> {
         unless: row.get("unless"),
         required: row.get("required").is_some(),
     })
+}
+
+fn breaking_release(row: Row<'_>) -> Option<Break<'_>> {
+    let (refuses, accepts) = (row.get("refuses")?, row.get("accepts")?);
+    Some(Break { kind: row.get("kind")?, distribution: row.get("dist")?, refuses, accepts })
 }
 
 fn guard(row: Row<'_>) -> Option<Guard<'_>> {

@@ -8,14 +8,16 @@ use rayon::prelude::*;
 use crate::diagnose::knowledge;
 use crate::engine::Context;
 use crate::model::{Facts, Reading};
-use crate::python::source::{Source, silenced_ids, walk};
+use crate::python::source::{Source, Sources, silenced_ids, walk};
 use crate::read::imports::{self, Request, Script};
 use crate::system::Caller;
 
-pub fn examine(paths: &[PathBuf], facts: &Facts, context: &Context) -> Result<Reading> {
+/// The files that it parses are left in `sources`.
+pub fn examine(paths: &[PathBuf], facts: &Facts, sources: &mut Sources, context: &Context) -> Result<Reading> {
     let caller = &context.caller;
     let files: Vec<_> = paths.iter().flat_map(|path| files_at(path, caller)).collect();
-    let scripts: Vec<_> = files.par_iter().filter_map(|file| script(file, caller)).collect();
+    sources.keep(files.par_iter().map(|(file, _)| caller.path(file)));
+    let scripts: Vec<_> = files.iter().filter_map(|file| script(file, sources, caller)).collect();
     if scripts.is_empty() && !paths.is_empty() {
         return Ok(Reading::default());
     }
@@ -45,8 +47,12 @@ fn files_at<'a>(path: &'a Path, caller: &Caller) -> Vec<(PathBuf, Option<&'a Pat
 }
 
 /// Files that cannot be read or parsed are left to the check of files, which reports them.
-fn script((path, project): &(PathBuf, Option<&Path>), caller: &Caller) -> Option<Script> {
-    let source =
-        Source::read(&caller.path(path), None).ok().filter(|source| source.is_notebook || source.errors.is_empty())?;
+fn script((path, project): &(PathBuf, Option<&Path>), sources: &Sources, caller: &Caller) -> Option<Script> {
+    let file = caller.path(path);
+    let mut source = sources.read(&file).ok()?;
+    if !source.errors.is_empty() {
+        // Syntax that is too new for this Python hides no import.
+        source = Source::read(&file, None).ok().filter(|it| it.is_notebook || it.errors.is_empty())?.into();
+    }
     Some(Script { path: path.clone(), source, project: project.map(Path::to_owned) })
 }

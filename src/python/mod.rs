@@ -4,6 +4,7 @@ pub mod finder;
 pub mod frameworks;
 pub mod installed;
 pub mod json;
+pub mod path_edits;
 pub mod range;
 pub mod requirement;
 pub mod source;

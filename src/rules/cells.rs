@@ -57,6 +57,7 @@ const NEEDS: &[(&str, &[(&str, Cell)])] = &[
         &[("leader", Text), ("dist", Text), ("installed", Optional(&Cell::Range)), ("range", Optional(&Cell::Range))],
     ),
     ("first-wheels", &[("dist", Text), ("for", Text), ("version", Versions)]),
+    ("import-breaks", &[("kind", Text), ("dist", Text), ("refuses", Cell::Range), ("accepts", Cell::Range)]),
     ("installer-options", &[("names", Text), ("means", Text)]),
     ("log-aftermath", &[("means", OneOf(&CUE_MEANINGS)), ("phrase", Phrase(1))]),
     ("log-phrases", &[("means", OneOf(PHRASE_MEANINGS)), ("phrase", Phrase(SHORTEST_PHRASE))]),

@@ -15,6 +15,20 @@ pub fn is_generated(value: &str) -> bool {
         || runs().any(|run| run.len() >= LONG_RUN && 4 * parts(run).count() > run.len())
 }
 
+/// Whether the whole of it is generated, and it is no path or address.
+pub fn is_token(value: &str) -> bool {
+    let is_of_token = |byte: u8| byte.is_ascii_alphanumeric() || b"_-+/=.~%:".contains(&byte);
+    let is_ending = |ending: &str| ending.len() <= 11 && ending.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_path = value.starts_with(['.', '~'])
+        || value.contains("://")
+        || value.rsplit_once('.').is_some_and(|(_, ending)| is_ending(ending));
+    value.len() >= 16
+        && value.bytes().all(is_of_token)
+        && value.contains(char::is_alphabetic)
+        && !is_path
+        && is_generated(value)
+}
+
 /// What would be its words, be they `lower`, `UPPER` or `CamelCase`.
 fn parts(run: &[u8]) -> impl Iterator<Item = &[u8]> {
     let is_upper = !run.iter().any(u8::is_ascii_lowercase);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::chance::is_generated;
+use super::chance::{is_generated, is_token};
 use super::escapes::FILLER;
 use super::names::{self, Promise};
 use super::{is_placeholder, run};
@@ -97,7 +97,7 @@ impl<'a> Text<'a> {
                 if matches!(value.tie, Tie::Loose | Tie::Mention)
                     && (value.is_quoted || !name.eq_ignore_ascii_case("bearer")) =>
             {
-                value.is_generated()
+                is_token(value.text)
             }
             Promise::Header if name.to_ascii_lowercase().ends_with("cookie") && value.text.contains('=') => {
                 let more =
@@ -107,7 +107,7 @@ impl<'a> Text<'a> {
             Promise::Header => value.text.len() >= 8 && !value.is_word() && !value.is_code(),
             Promise::Query if value.tie == Tie::Equals && value.is_short_key() => true,
             Promise::Password | Promise::Credential if value.is_given(name, promise) => true,
-            _ => value.is_generated(),
+            _ => is_token(value.text),
         };
         is_secret.then(|| value.range())
     }
@@ -162,7 +162,7 @@ impl<'a> Text<'a> {
             let mut is_flags = true;
             let mut follows_flag = false;
             for word in words() {
-                found.extend((is_flags && word.is_generated()).then(|| word.range()));
+                found.extend((is_flags && is_token(word.text)).then(|| word.range()));
                 is_flags &= word.text.starts_with('-') || follows_flag;
                 follows_flag = word.text.starts_with('-');
             }
@@ -265,27 +265,12 @@ impl Value<'_> {
         }
     }
 
-    fn is_generated(&self) -> bool {
-        let is_of_token = |byte: u8| byte.is_ascii_alphanumeric() || b"_-+/=.~%:".contains(&byte);
-        let is_path = self.text.starts_with(['.', '~']) || self.text.contains("://") || self.has_file_ending();
-        self.text.len() >= 16
-            && self.text.bytes().all(is_of_token)
-            && self.text.contains(char::is_alphabetic)
-            && !is_path
-            && is_generated(self.text)
-    }
-
     /// Too short for chance to show, but not written as a name, a number or a path is.
     fn is_short_key(&self) -> bool {
         let has_capital_inside = self.text.bytes().skip(1).any(|byte| byte.is_ascii_uppercase());
         self.text.len() >= SHORTEST_CREDENTIAL
             && self.text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
             && (self.has_letters_and_digits() || has_capital_inside)
-    }
-
-    fn has_file_ending(&self) -> bool {
-        let is_ending = |ending: &str| ending.len() <= 11 && ending.bytes().all(|byte| byte.is_ascii_lowercase());
-        self.text.rsplit_once('.').is_some_and(|(_, ending)| is_ending(ending))
     }
 
     fn has_letters_and_digits(&self) -> bool {

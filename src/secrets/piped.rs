@@ -1,7 +1,9 @@
 //! Secrets that are fed to a command's standard input: `echo X | docker login --password-stdin`.
+//! Under `set -x` the two halves are printed on lines of their own, in either order.
 
 use std::ops::Range;
 
+use super::chance::is_token;
 use super::is_placeholder;
 
 /// How far a command line is read.
@@ -26,10 +28,31 @@ fn printed(text: &str, start: usize) -> Option<Piped> {
     while let Some((inside, end)) = word(line, at) {
         (last, at) = (Some(inside), end);
     }
+    if at == line.trim_end().len() {
+        return traced(text, start, last?);
+    }
     let consumer = line[at..].trim_start().strip_prefix('|').filter(|_| !line[..at].contains("$("))?;
     let known_at = start + line.len() - consumer.len() + reads_secret(consumer.split(['|', ';', '&']).next()?)?;
     let secret = last.filter(|secret| is_value(&line[secret.clone()]))?;
     Some(Piped { secret: start + secret.start..start + secret.end, known_at })
+}
+
+/// A report may quote such a line without the one beside it, so a generated value needs no other sign.
+fn traced(text: &str, start: usize, word: Range<usize>) -> Option<Piped> {
+    let is_trace = |line: &str| line.split(' ').any(|word| !word.is_empty() && word.bytes().all(|byte| byte == b'+'));
+    let mut above = text[text.floor_char_boundary(start.saturating_sub(REACH))..start].rsplit('\n');
+    let lead = above.next()?.trim_end().rsplit_once(' ')?.0;
+    let secret = start + word.start..start + word.end;
+    if !lead.ends_with('+') || !is_trace(lead) || !is_value(&text[secret.clone()]) {
+        return None;
+    }
+    let reads = |line: &str| reads_secret(line.split_once("+ ").filter(|_| is_trace(line))?.1).map(|_| line.len());
+    let value = &text[secret.clone()];
+    if is_token(value) && !value.starts_with('/') || above.next().and_then(reads).is_some() {
+        return Some(Piped { known_at: secret.end, secret });
+    }
+    let below = start + memchr::memchr(b'\n', &text.as_bytes()[start..text.len().min(start + REACH)])? + 1;
+    Some(Piped { known_at: below + reads(line_from(text, below))?, secret })
 }
 
 fn here_string(text: &str, start: usize) -> Option<Piped> {

@@ -52,6 +52,8 @@ fn a_generated_value_is_known_by_its_place() {
     let shapes = r#"Command '['wandb', 'login', '§']' returned non-zero exit status 1.
         ['wandb', 'login', '--relogin', '--host', 'https://example.com', '§']
         wandb login §
+        + echo §
+        3: ++ printf %s '§'
         wandb.login(key="§")
         login("§")
         os.environ.setdefault("SERVICE_TOKEN", "§")
@@ -114,6 +116,9 @@ fn any_value_is_secret_where_a_password_goes() {
         https://ann@example.com:§@example.com/simple/@scope"#;
     let people_s = ["hunter", "Tr0ub4dor!3", "ab/cd+e", "p@ss#w0rd", "пароль", "12345678"].map(str::to_owned);
     assert_masked(shapes, &[&people_s, &generated()[..]].concat());
+    for traced in ["+ echo §\n+ docker login --password-stdin", "+ sudo -S ls\n+ echo '§'\nok"] {
+        assert_eq!(mask(&traced.replace('§', "hunter"), &[]), traced.replace('§', MASK));
+    }
     assert_masked("connect(password='§')", &["two words".to_owned(), r"it\'s\new".to_owned()]);
     assert_masked("https://ann.lee:§@example.com/simple", &["12/34abc".to_owned(), "it's".to_owned()]);
     assert_masked("next=https%3A%2F%2Fann%3A§%40example.com%2Fa", &people_s[..1]);
@@ -153,6 +158,9 @@ fn hashes_names_and_placeholders_stay() {
         https://example.com/list?key=runs/7/model.pt&sort=1 or /list?key=created_at
         echo $TOKEN | docker login --password-stdin
         echo "$(cat token.txt)" | docker login --password-stdin
+        + echo resnet50
+        + echo 'at commit §'
+        + echo /runs/§/out
         echo § | sha256sum; docker login
         {"refresh_token": refresh_token, "type": "bearer", "expires_in": 60}
         `--token` bypasses the prompt
@@ -183,6 +191,7 @@ fn no_cut_leaves_part_of_a_secret() {
         "['wandb', 'login', '§']",
         "key='§' é",
         "echo § | docker login --password-stdin",
+        " + echo §\nok",
     ] {
         for lead in ["", &"-/".repeat(40)] {
             let text = lead.to_owned() + &shape.replace('§', &secret);

@@ -64,7 +64,7 @@ pub fn failures(script: &str, environment: &Environment) -> Vec<Observation> {
         knowledge: environment.knowledge,
         caller: environment.caller,
         given: std::slice::from_ref(&path),
-        scripts: &[Script { path: path.clone(), source, project: None }],
+        scripts: &[Script { path: path.clone(), source: source.into(), project: None }],
     });
     // A script that `python -m` could start gets only a warning from `check`, but this one was run by its path.
     reading.observations.retain_mut(|it| match &mut it.seen {

@@ -9,7 +9,7 @@ use super::manifests;
 use crate::engine::Context;
 use crate::model::facts::Os;
 use crate::model::{Facts, Observation, Reading};
-use crate::python::source;
+use crate::python::source::Sources;
 use crate::read::code::{Settings, Unpicklable};
 use crate::read::data;
 use crate::rules::Table;
@@ -17,7 +17,7 @@ use crate::rules::Table;
 const KNOWN_KINDS: &str = "Python scripts, notebooks, YOLO and COCO datasets, model folders and weights, \
                            TFRecords and requirement files";
 
-pub fn examine(paths: &[PathBuf], facts: &Facts, context: &Context) -> Result<Reading> {
+pub fn examine(paths: &[PathBuf], facts: &Facts, sources: Sources, context: &Context) -> Result<Reading> {
     if paths.is_empty() {
         return Ok(Reading::default());
     }
@@ -30,7 +30,7 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, context: &Context) -> Result<Re
     let catalogue = &context.catalogue;
     let settings = Settings {
         os,
-        python: facts.python.version.as_str().and_then(source::release_of),
+        sources,
         start_method: start_method.to_owned(),
         unpicklable: unpicklable(catalogue.table("unpicklable")?),
         aliases: catalogue

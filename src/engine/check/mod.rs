@@ -11,6 +11,7 @@ use anyhow::{Context as _, Result};
 use super::{Context, host, imports};
 use crate::diagnose::requirement::{self, Requirement};
 use crate::model::Verdict;
+use crate::python::source::{Sources, release_of};
 use crate::report::Masked;
 use crate::resolve;
 
@@ -36,11 +37,12 @@ pub fn check(context: &Context, request: &Request) -> Result<Masked> {
         .cloned()
         .partition(|path| context.caller.path(path).try_exists().is_ok_and(|exists| !exists));
     reading.unreadable.extend(missing.iter().map(|path| format!("there is no {}; check the path", path.display())));
+    let mut sources = Sources::new(facts.python.version.as_str().and_then(release_of));
     if host::is_local(context) {
-        reading.absorb(imports::examine(&request.paths, &facts, context)?);
+        reading.absorb(imports::examine(&request.paths, &facts, &mut sources, context)?);
     }
     let others: Vec<_> = paths.iter().filter(|path| !manifests::claims(&context.caller.path(path))).cloned().collect();
-    reading.absorb(files::examine(&others, &facts, context)?);
+    reading.absorb(files::examine(&others, &facts, sources, context)?);
     reading.absorb(manifests::examine(&paths, &facts, tables, &context.caller));
     if request.deep {
         reading.absorb(deep::examine(&facts, context)?);

@@ -193,6 +193,10 @@ kinds! {
         pythonpath: String,
         /// Whether the code tries to add the folder to `sys.path`, in a form that has no effect.
         added_in_vain: bool,
+        /// That call with `str()` around its entry, if the entry is a `Path`.
+        mended_call: Option<String>,
+        /// Whether the code takes the folder off `sys.path` before the import.
+        removed: bool,
         /// Whether no usual way to start the script finds it.
         fails: bool,
     }

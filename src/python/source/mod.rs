@@ -7,6 +7,7 @@ mod notebook;
 mod parse;
 mod scopes;
 mod semantics;
+mod shared;
 pub mod uses;
 pub mod walk;
 
@@ -22,6 +23,7 @@ use crate::model::kinds::files;
 use crate::model::words::SyntaxProblem;
 use crate::system::text;
 use parse::parse;
+pub use shared::Sources;
 
 /// The most bytes of Python that one file may hold.
 pub const CODE_LIMIT: u64 = 32 << 20;

@@ -9,7 +9,9 @@ use super::alarm::Unit;
 use super::heap::{Id, Module, Shape};
 use super::library;
 use super::machine::{Context, Frame, Machine};
+use super::project::File;
 use super::value::{Site, Value};
+use crate::python::path_edits::{self, Start};
 
 /// Names that `from library import *` is known to bring.
 const STARRED: &[(&str, &[&str])] = &[
@@ -56,6 +58,18 @@ impl<'a> Machine<'a> {
             };
             self.bind(alias.asname.as_ref().unwrap_or(&alias.name), value);
         }
+    }
+
+    /// Adds the folders that a file puts on `sys.path`, or means to.
+    pub fn follow_path_edits(&mut self, file: &File) {
+        if !file.may_edit_path {
+            return;
+        }
+        let (script, folder) = (self.entry.path.clone(), self.entry.folder());
+        let start =
+            Start { script, folders: vec![folder.to_owned()], other_folder: None, home: self.project.caller.home() };
+        let edits = path_edits::edits_in(&file.source, &file.path, &start, Some(folder));
+        self.search_path.extend(edits.iter().filter_map(|edit| edit.change.meant_folder()).map(Path::to_owned));
     }
 
     fn find_module(&mut self, dotted: &str, site: Site<'a>) -> Value<'a> {
@@ -118,6 +132,7 @@ impl<'a> Machine<'a> {
         if file.path != self.entry.path {
             self.reached.insert(Unit::module(file));
         }
+        self.follow_path_edits(file);
         let outermost = module.imported_unguarded;
         let context = Context { guarded: outermost.is_none(), outermost, ..Context::default() };
         // It ran when it was imported, so no branch that is open now may undo it.

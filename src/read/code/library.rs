@@ -7,7 +7,6 @@ use super::heap::{Id, Shape};
 use super::machine::Machine;
 use super::value::{Args, Function, Site, Value};
 use crate::model::facts::Os;
-use crate::system::path::tidy_on_disk;
 
 /// Whether a top-level name always means the library, whatever files lie beside the script.
 pub fn is_modelled(top: &str) -> bool {
@@ -102,11 +101,6 @@ impl<'a> Machine<'a> {
             "os.path.abspath" | "os.path.realpath" | "os.fspath" => text(self.joined(&[args.first()])),
             "os.path.dirname" => text(self.joined(&[args.first()]).and_then(|it| it.parent().map(Path::to_owned))),
             "glob.glob" | "os.listdir" => self.heap.list(vec![Value::Str(None)], true),
-            "sys.path.append" | "sys.path.insert" => {
-                let added = self.joined(args.positional.last().map_or(&[], std::slice::from_ref));
-                self.search_path.extend(added.map(|added| tidy_on_disk(&self.entry.folder().join(added))));
-                Value::None
-            }
             "numpy.load" if self.text_of(&args.first()).is_some_and(|file| file.ends_with(".npz")) => {
                 self.heap.foreign("numpy.lib.npyio.NpzFile", Args::default(), site)
             }

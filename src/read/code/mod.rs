@@ -99,18 +99,18 @@ pub fn examine(
 }
 
 fn examine_file(project: &Project, path: &Path, given: &Path) -> Outcome {
-    let file = match Source::read(path, project.settings.python) {
+    let file = match project.settings.sources.read(path) {
         Ok(source) => File::new(tidy_on_disk(path), source, project.caller),
         Err(error) => return Outcome { reading: unreadable(path, error, project.caller), ..Outcome::default() },
     };
-    let is_python_2 = project.settings.python.is_some_and(|(major, _)| major < 3);
+    let is_python_2 = project.settings.sources.release.is_some_and(|(major, _)| major < 3);
     if let Some(language) = file.source.other_language.as_deref().or(is_python_2.then_some("Python 2")) {
         let skipped = vec![Skipped::new(&file.name, format!("{language} is not checked"))];
         return Outcome { reading: Reading { skipped, ..Reading::default() }, ..Outcome::default() };
     }
     let written = file.source.written.iter().filter(|(name, _)| name.ends_with(".py"));
     let written: Vec<_> = written
-        .map(|(name, text)| File::new(file.folder().join(name), Source::script(text.clone()), project.caller))
+        .map(|(name, text)| File::new(file.folder().join(name), Source::script(text.clone()).into(), project.caller))
         .collect();
 
     let has_guard = file.source.text.contains("__main__");
@@ -150,6 +150,7 @@ fn run_script(project: &Project, file: &File, written: &[File], given: &Path, pl
     let above = file.folder().ancestors().skip(1).take_while(is_in_project);
     let roots = std::iter::once(file.folder()).chain(above).flat_map(|root| [root.to_owned(), root.join("src")]);
     machine.search_path = roots.filter(|root| root == file.folder() || project.is_folder(root)).collect();
+    machine.follow_path_edits(file);
 
     machine.steps_left = STEPS;
     if file.source.is_notebook {

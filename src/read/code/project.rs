@@ -1,12 +1,13 @@
 //! The project's files, each read at most once however many scripts import it.
 
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use elsa::sync::FrozenMap;
 use regex::Regex;
 
 use super::Settings;
+use crate::python::path_edits;
 use crate::python::source::{self, Source};
 use crate::read::files::shown;
 use crate::system::Caller;
@@ -27,13 +28,15 @@ pub struct File {
     pub path: PathBuf,
     /// As reports show it.
     pub name: String,
-    pub source: Source,
+    pub source: Arc<Source>,
     pub is_telling: bool,
+    pub may_edit_path: bool,
 }
 
 impl File {
-    pub fn new(path: PathBuf, source: Source, caller: &Caller) -> Self {
-        Self { name: shown(&path, caller), is_telling: is_telling(&source.text), path, source }
+    pub fn new(path: PathBuf, source: Arc<Source>, caller: &Caller) -> Self {
+        let (is_telling, may_edit_path) = (is_telling(&source.text), path_edits::may_edit(&source.text));
+        Self { name: shown(&path, caller), is_telling, may_edit_path, path, source }
     }
 
     pub fn folder(&self) -> &Path {
@@ -83,7 +86,7 @@ impl<'s> Project<'s> {
     }
 
     pub fn module(&self, path: &Path) -> Option<&File> {
-        let read = || Some(File::new(path.to_owned(), Source::read(path, self.settings.python).ok()?, self.caller));
+        let read = || Some(File::new(path.to_owned(), self.settings.sources.read(path).ok()?, self.caller));
         self.entry(path).file.get_or_init(read).as_ref()
     }
 }

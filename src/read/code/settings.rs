@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::model::Observation;
 use crate::model::facts::Os;
+use crate::python::source::Sources;
 
 /// A row of the table of objects that pickle refuses.
 #[derive(Clone)]
@@ -19,7 +20,7 @@ pub struct Unpicklable {
 
 pub struct Settings {
     pub os: Os,
-    pub python: Option<crate::python::source::Release>,
+    pub sources: Sources,
     /// The default start method there.
     pub start_method: String,
     /// By the full name of the call that makes each.

@@ -94,7 +94,7 @@ fn survives(files: &[(&str, Vec<u8>)]) -> bool {
     }
     let settings = Settings {
         os: Os::Linux,
-        python: None,
+        sources: Default::default(),
         start_method: "fork".to_owned(),
         unpicklable: HashMap::new(),
         aliases: Vec::new(),

@@ -81,3 +81,9 @@ pub fn prepares(text: &str, name: &str) -> bool {
         before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']) || before.trim_start().starts_with("global ")
     })
 }
+
+/// The first name that `text` reads from a module, outside its import statements.
+pub fn first_attribute<'t>(text: &'t str, module: &'t str) -> Option<&'t str> {
+    let mut uses = around(text, module).filter(|(before, _)| !before.contains("import") && !before.contains("from"));
+    uses.find_map(|(_, after)| after.strip_prefix('.')?.split(|c: char| !c.is_alphanumeric() && c != '_').next())
+}

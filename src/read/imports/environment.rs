@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use pep440_rs::Version;
 
-use super::knowledge::{Change, Knowledge};
+use super::knowledge::{Break, Change, Knowledge};
 use super::linker::{Process, file_name, tidy};
 use crate::model::Facts;
 use crate::model::facts::{Os, normalise_name};
 use crate::model::kinds::imports::InstalledPackage;
 use crate::python::finder::Resolver;
 use crate::python::installed::{CondaPackage, Distribution, Installed, RecordedFile};
+use crate::python::range::Range;
 use crate::system::Caller;
 
 pub struct Environment<'a> {
@@ -106,8 +107,12 @@ impl<'a> Environment<'a> {
         self.installed.get(distribution)?.version.parse().ok()
     }
 
-    pub fn has_numpy2(&self) -> bool {
-        self.version_of("numpy").is_some_and(|version| version.release()[0] >= 2)
+    /// The break of this kind, if the installed release has it.
+    pub fn installed_break(&self, kind: &str) -> Option<&'a Break<'a>> {
+        let is_installed = |it: &Break| {
+            self.version_of(it.distribution).is_some_and(|own| Range::lenient(it.refuses).contains(&own.only_release()))
+        };
+        self.knowledge.breaks.iter().find(|it| it.kind == kind && is_installed(it))
     }
 
     /// The distribution that is known to provide a module, or else the one of its name.

@@ -8,6 +8,7 @@ pub struct Knowledge<'a> {
     /// Compiled modules, each with the imports that it makes.
     pub hidden: Vec<(&'a str, &'a str)>,
     pub gates: Vec<Gate<'a>>,
+    pub breaks: Vec<Break<'a>>,
     pub guards: Vec<Guard<'a>>,
     pub first_wheels: Vec<FirstWheel<'a>>,
     pub followers: Vec<Follower<'a>>,
@@ -63,6 +64,20 @@ pub struct Gate<'a> {
     pub unless: Option<&'a str>,
     /// Whether the dependency's absence fails too.
     pub required: bool,
+}
+
+/// Releases that refuse files which were made for older ones.
+pub struct Break<'a> {
+    /// The kind of observation that such a file gives.
+    pub kind: &'a str,
+    pub distribution: &'a str,
+    pub refuses: &'a str,
+    pub accepts: &'a str,
+}
+
+impl Break<'_> {
+    pub const NUMPY: &'static str = "numpy-abi";
+    pub const PROTOBUF: &'static str = "old-protobuf-code";
 }
 
 /// A function that tells whether a package is there.

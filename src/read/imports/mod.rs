@@ -1,7 +1,7 @@
 //! Whether an import would succeed: Python's resolution and the dynamic loader's, replayed on the files.
 //!
 //! `scan` reduces each module to the steps that it is sure to take, `walk` takes them in Python's order
-//! and hands compiled files to `native`, `doubts` looks for reasons why a failure might not happen, and
+//! and hands compiled files to `linker`, `patches` looks for reasons why a failure might not happen, and
 //! `describe` turns what is left into observations. `search` has each program's module path.
 
 mod describe;
@@ -94,17 +94,18 @@ fn follow(environment: &Environment, request: &Request) -> (Tally, Reading) {
     rayon::in_place_scope(|scope| {
         let mut walk = Walk::new(&modules, scope, &mut compiled, &project);
         // The installed packages share one path, so all of them can be read ahead at once.
-        for program in programs.iter().filter(|program| program.script.is_none()) {
-            modules.read_ahead(&modules.scan(&main_module(&modules, &program.code, None, "")).steps, scope);
-        }
+        let main_of = |program: &programs::Program| {
+            let file = program.script.map(|_| program.start.script.as_path());
+            main_module(&modules, &program.code, file, &program.package)
+        };
+        let ahead: Vec<_> = programs.iter().map(|it| it.script.is_none().then(|| main_of(it))).collect();
+        ahead.iter().flatten().for_each(|main| modules.read_ahead_of(main, scope));
         let mut strays = Vec::new();
-        for program in &programs {
+        for (program, main) in programs.iter().zip(ahead) {
             if program.is_only_a_module() && walk.reached.contains_key(&program.start.script) {
                 continue;
             }
-            let file = program.script.map(|_| program.start.script.as_path());
-            let main = main_module(&modules, &program.code, file, &program.package);
-            let failures = walk.run_program(program, &main);
+            let failures = walk.run_program(program, &main.unwrap_or_else(|| main_of(program)));
             tally.add(&modules, &walk, program, (&failures, &walk.risks), &programs, &request.caller.folder);
             let is_stray = |risk: &Raised| matches!(risk.problem(), Some(Problem::Shadow(_)));
             strays.extend(walk.risks.drain(..).filter(is_stray).map(|risk| (program, risk)));

@@ -10,9 +10,10 @@ use super::environment::{Environment, Zone};
 use super::hooks::Hooks;
 use super::pins::all_pins_on;
 use super::scan::{self, Place, Scan, Setting, Step};
-use super::search::{Folders, may_edit};
+use super::search::Folders;
 use crate::python::finder::{Form, Found};
 use crate::python::installed::read_text;
+use crate::python::path_edits::may_edit;
 use crate::python::source::Source;
 
 /// What `site` has imported before any script's folder is on the path.
@@ -147,9 +148,8 @@ impl<'a> Modules<'a> {
             && resolver.find_in(name, real).is_none()
     }
 
-    /// Whether the code tried to put this folder on the path, in a form that has no effect.
-    pub fn was_added_in_vain(&self, folder: &Path) -> bool {
-        self.current().folders.in_vain.iter().any(|it| it == folder)
+    pub fn folders(&self) -> Folders {
+        self.current().folders.clone()
     }
 
     /// Whether a guessed folder has another module of this name than the one that was taken.
@@ -330,6 +330,12 @@ impl<'a> Modules<'a> {
 
     pub fn stop_reading_ahead(&self) {
         self.is_done.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether it is only folders of logs or data, or what an uninstall left. Those import as an empty module.
+    pub fn is_hollow(&self, module: &Module) -> bool {
+        let code_in = |folder| self.environment.resolver.names_in(folder, |it| it.ends_with(".py"));
+        module.form() == Some(Form::Namespace) && module.folders().iter().all(|folder| code_in(folder).is_empty())
     }
 
     pub fn has_submodule(&self, package: &Module, name: &str) -> bool {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ruff_python_ast::Stmt;
 
@@ -11,9 +12,10 @@ use super::environment::{Environment, Zone};
 use super::linker::{file_name, tidy};
 use super::pins::{all_pins_on, base_pins};
 use super::scan::is_word;
-use super::search::{self, Change, Folders, Start};
+use super::search::Folders;
 use crate::python::finder::Form;
 use crate::python::installed::Distribution;
+use crate::python::path_edits::{self, Change, Start};
 use crate::python::source::Source;
 
 /// Code in these is not what the project is run for, and often has requirements of its own.
@@ -45,7 +47,7 @@ const SIDE_FILES: &[&str] = &["conftest.py", "noxfile.py", "setup.py", "hubconf.
 pub struct Script {
     /// As the user would write it.
     pub path: PathBuf,
-    pub source: Source,
+    pub source: Arc<Source>,
     /// The folder that was named in its place, if it was not named itself.
     pub project: Option<PathBuf>,
 }
@@ -170,10 +172,10 @@ pub fn of_scripts<'a>(environment: &Environment, scripts: &'a [Script], here: &P
     let mut programs: Vec<_> = scripts.iter().map(program).collect();
 
     // Code that is no entry may be imported inside a function, after any script's change to the path.
-    let editors = (0..programs.len()).filter(|at| search::may_edit(&programs[*at].code));
+    let editors = (0..programs.len()).filter(|at| path_edits::may_edit(&programs[*at].code));
     let edits_of = |at: usize| {
         let Program { script, start, .. } = &programs[at];
-        Some((at, search::edits_in(&script.as_ref()?.source, &start.script, start, start.script.parent())))
+        Some((at, path_edits::edits_in(&script.as_ref()?.source, &start.script, start, start.script.parent())))
     };
     for (editor, edits) in editors.filter_map(edits_of).collect::<Vec<_>>() {
         let file = programs[editor].start.script.display().to_string();
@@ -182,12 +184,10 @@ pub fn of_scripts<'a>(environment: &Environment, scripts: &'a [Script], here: &P
                 continue;
             }
             for edit in &edits {
-                match &edit.change {
-                    Change::Insert(_, folder) | Change::Append(folder) | Change::InVain(folder) => {
-                        programs[at].folders.guess(folder.clone())
-                    }
-                    Change::Unknown => drop(programs[at].unknown_edit.get_or_insert_with(|| file.clone())),
-                    Change::Remove(_) | Change::Guess(_) => {}
+                if edit.change == Change::Unknown {
+                    programs[at].unknown_edit.get_or_insert_with(|| file.clone());
+                } else if let Some(folder) = edit.change.meant_folder() {
+                    programs[at].folders.guess(folder.to_owned());
                 }
             }
         }

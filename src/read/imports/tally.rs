@@ -149,9 +149,8 @@ impl Tally {
 
     /// Takes what all programs together imported.
     pub fn add_imported(&mut self, walk: &Walk, request: &Request) {
-        self.modules = walk.ever_imported.len();
-        let roots =
-            walk.ever_imported.values().filter(|module| module.zone == Zone::Site && module.name == module.root);
+        self.modules = walk.ever_imported().map(|module| &module.name).collect::<HashSet<_>>().len();
+        let roots = walk.ever_imported().filter(|module| module.zone == Zone::Site && module.name == module.root);
         self.roots.extend(roots.map(|module| (module.name.clone(), module.file().to_owned())));
         let here = &request.caller.folder;
         let shown = |path: &Path| path.strip_prefix(here).unwrap_or(path).display().to_string();

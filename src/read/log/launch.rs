@@ -1,7 +1,7 @@
 //! The Python programs that a log shows being started, at a prompt or under `set -x`.
 
 use super::line::Line;
-use super::text::{cut, hash};
+use super::text::{cut, file_name, hash};
 
 /// The hash of the name of the program that a line starts.
 pub fn program_started(line: &Line) -> Option<u64> {
@@ -20,10 +20,6 @@ pub fn program_started(line: &Line) -> Option<u64> {
 /// The same for `src/train.py` as for the module `train`.
 pub fn program(script: &str) -> u64 {
     hash(file_name(script).trim_end_matches(".py"))
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 fn is_runner(name: &str) -> bool {

@@ -152,6 +152,8 @@ fn an_edit_without_effect_is_named() {
         assert_eq!(project.judge(&format!("{HEAD}sys.path.append({entry})\nimport datasets\n")), ["error not-on-path"]);
         assert!(project.report().contains("has no effect"), "{entry}");
     }
+    project.judge(&format!("{HEAD}ROOT = Path(__file__).parent\nsys.path.insert(0, ROOT / 'lib')\nimport datasets\n"));
+    assert!(project.report().contains("sys.path.insert(0, str(ROOT / 'lib'))"));
     let elsewhere = format!("{HEAD}if sys.platform == 'win32':\n    sys.path.append('lib')\nimport datasets\n");
     assert_eq!(project.judge(&elsewhere), ["error not-installed"]);
 }
@@ -160,7 +162,16 @@ fn an_edit_without_effect_is_named() {
 fn a_script_needs_no_main_guard_and_a_folder_of_logs_is_no_package() {
     let project = with(&[("tool.py", ""), ("scripts/fit.py", "import yaml\nprint(yaml)\n")]);
     assert_eq!(project.findings(&["."]), ["error not-installed"]);
-    assert_eq!(with(&[("wandb/debug.log", "")]).judge("import wandb\nwandb.init()\n"), ["error not-installed"]);
+    let project = with(&[("wandb/debug.log", "")]);
+    for (script, error) in [
+        ("import wandb\nwandb.init()\n", "AttributeError: module 'wandb' has no attribute 'init'"),
+        ("from wandb import init\n", "ImportError: cannot import name 'init' from 'wandb'"),
+        ("import wandb.sdk\n", "ModuleNotFoundError: No module named 'wandb.sdk'"),
+    ] {
+        assert_eq!(project.judge(script), ["error not-installed"]);
+        let report = project.report();
+        assert!(report.contains(error) && report.contains("is a folder without code"), "{report}");
+    }
 }
 
 #[test]
@@ -168,4 +179,31 @@ fn a_link_to_a_script_searches_the_scripts_own_folder() {
     let project = with(&[("tools/fit.py", "import spool\n"), ("tools/spool.py", "")]);
     std::os::unix::fs::symlink("tools/fit.py", project.root.join("fit.py")).unwrap();
     assert_eq!(project.findings(&["fit.py"]), QUIET);
+}
+
+#[test]
+fn a_folder_that_is_taken_off_the_path_is_gone_unless_it_may_still_be_there() {
+    let project =
+        with(&[("lib/spool.py", ""), ("other/x.py", ""), ("paths.py", "import sys\nsys.path.insert(0, 'other')\n")]);
+    let judge = |edits: &str| project.judge(&format!("{HEAD}{edits}\nimport spool\n"));
+    for edits in [
+        "sys.path.insert(0, 'lib')\nsys.path.pop(0)",
+        "sys.path.insert(0, 'lib')\ndel sys.path[0]",
+        "sys.path.append('lib')\nsys.path.pop()",
+        "sys.path.append('lib')\nif 'lib' in sys.path:\n    sys.path.remove('lib')",
+    ] {
+        assert_eq!(judge(edits), ["error not-on-path"], "{edits}");
+        assert!(project.report().contains("Import spool above"), "{edits}");
+    }
+    for edits in [
+        "sys.path.insert(0, 'lib')\nimport spool\nsys.path.pop(0)",
+        "sys.path.append('lib')\nsys.path.insert(0, 'lib')\nsys.path.remove('lib')",
+        "sys.path.insert(0, 'lib')\nif len(sys.argv) > 1:\n    sys.path.pop(0)",
+        "sys.path.insert(0, 'lib')\nimport paths\nsys.path.pop(0)",
+        "sys.path.insert(0, 'lib')\nsys.path.insert(0, Path('other'))\nsys.path.pop(0)",
+        "def load():\n    sys.path.insert(0, 'lib')\n    import spool\n    sys.path.pop(0)\nload()",
+    ] {
+        assert_eq!(judge(edits), QUIET, "{edits}");
+    }
+    assert_eq!(project.judge("import sys\nsys.path.pop(0)\nimport paths\n"), ["error not-on-path"]);
 }

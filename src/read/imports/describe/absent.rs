@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use super::Case;
 use super::missing::{Asker, dotted};
-use crate::model::Observation;
 use crate::model::words::NameForm;
+use crate::model::{Evidence, Observation};
 use crate::python::finder::Form;
 use crate::python::installed::Distribution;
+use crate::read::imports::dynamic::first_attribute;
 use crate::read::imports::environment::Zone;
 use crate::read::imports::failure::{Failure, Problem};
+use crate::read::imports::modules::Module;
 
 impl Case<'_> {
     pub(super) fn absent_module(&self, name: &str) -> Option<Observation> {
@@ -22,10 +24,33 @@ impl Case<'_> {
         if environment.is_part_of_another(name, has_parent) {
             return self.absent_name(parent, last, NameForm::Module);
         }
-        self.not_installed(environment.telling_name(name, &self.failure.asked))
+        // Where a folder stands in for the package, the import goes through, and what is taken from it fails.
+        let hollow = |name| self.modules.get(name).filter(|it| self.modules.is_hollow(it));
+        if let Some(module) = hollow(name) {
+            let text = self.failure.within.text().unwrap_or_default();
+            return self.stood_in_for(&module, first_attribute(&text, name)?, NameForm::Attribute);
+        }
+        if let Some(module) =
+            hollow(parent).filter(|it| it.zone == Zone::Project && environment.is_listed_module(parent))
+            && environment.knowledge.index.kind(name).is_none()
+        {
+            let form = if self.failure.asked == parent { NameForm::Name } else { NameForm::Module };
+            return self.stood_in_for(&module, last, form);
+        }
+        self.plainly_not_installed(environment.telling_name(name, &self.failure.asked))
     }
 
-    fn not_installed(&self, name: &str) -> Option<Observation> {
+    fn stood_in_for(&self, module: &Module, name: &str, form: NameForm) -> Option<Observation> {
+        let folder =
+            Evidence::new(self.local(module.file()), "is a folder without code, which imports as an empty module");
+        Some(self.not_installed(&module.name, &message(&module.name, name, form))?.with_evidence(folder))
+    }
+
+    fn plainly_not_installed(&self, name: &str) -> Option<Observation> {
+        self.not_installed(name, &message("", name, NameForm::Module))
+    }
+
+    fn not_installed(&self, name: &str, message: &str) -> Option<Observation> {
         let (environment, asker) = (self.environment(), self.asker());
         let mut seen = environment.missing_module(&asker, name);
         let is_own = seen.provider.as_ref().zip(asker.distribution).is_some_and(|(it, owner)| it.name == owner.name);
@@ -45,20 +70,18 @@ impl Case<'_> {
                 seen.requirements.push(requirement);
             }
         }
-        Some(self.raising(seen, &format!("ModuleNotFoundError: No module named '{name}'")))
+        Some(self.raising(seen, message))
     }
 
     pub(super) fn absent_name(&self, module: &str, name: &str, form: NameForm) -> Option<Observation> {
         let environment = self.environment();
         if let Some(module) = environment.module_of_its_own(module, name, form) {
-            return self.not_installed(&module);
+            return self.plainly_not_installed(&module);
         }
         let found = self.modules.get(module);
         if found.as_ref().is_some_and(|it| it.form() == Some(Form::Namespace)) && form == NameForm::Attribute {
-            // What an uninstall leaves behind imports as an empty package.
-            let has_code = |folder| !environment.resolver.names_in(folder, |it| it.ends_with(".py")).is_empty();
-            let is_empty = !found?.folders().iter().any(|folder| has_code(folder));
-            return (is_empty && environment.is_listed_module(module)).then(|| self.not_installed(module)).flatten();
+            let hollow = found.filter(|it| self.modules.is_hollow(it) && environment.is_listed_module(module))?;
+            return self.stood_in_for(&hollow, name, form);
         }
         let holder = found.map(|it| environment.holder(it.file(), it.zone)).unwrap_or_default();
         let change = |failure: &Arc<Failure>| match &failure.problem {
@@ -71,12 +94,7 @@ impl Case<'_> {
         if seen.internal || seen.standard && self.failure.within.zone == Zone::Standard {
             return None;
         }
-        let message = match form {
-            NameForm::Module => format!("ModuleNotFoundError: No module named '{}'", seen.dotted),
-            NameForm::Attribute => format!("AttributeError: module '{module}' has no attribute '{name}'"),
-            NameForm::Name => format!("ImportError: cannot import name '{name}' from '{module}'"),
-        };
-        Some(self.raising(seen, &message))
+        Some(self.raising(seen, &message(module, name, form)))
     }
 
     fn asker(&self) -> Asker<'_> {
@@ -85,5 +103,13 @@ impl Case<'_> {
 
     fn owner(&self, failure: &Failure) -> Option<&Distribution> {
         self.environment().owner(failure.within.file()).filter(|_| failure.within.zone != Zone::Project)
+    }
+}
+
+fn message(module: &str, name: &str, form: NameForm) -> String {
+    match form {
+        NameForm::Module => format!("ModuleNotFoundError: No module named '{}'", dotted(module, name)),
+        NameForm::Attribute => format!("AttributeError: module '{module}' has no attribute '{name}'"),
+        NameForm::Name => format!("ImportError: cannot import name '{name}' from '{module}'"),
     }
 }

@@ -14,6 +14,7 @@ use ruff_text_size::TextSize;
 use super::environment::{Environment, Zone, installed_package, slashed};
 use super::failure::{Failure, Frame, Problem, Raised};
 use super::integrity;
+use super::knowledge::Break;
 use super::modules::{Module, Modules};
 use super::programs::Program;
 use crate::model::kinds::Seen;
@@ -54,6 +55,10 @@ impl Case<'_> {
         let environment = self.environment();
         let within = &self.failure.within;
         let installed = |name| environment.installed.get(name).map(installed_package);
+        let before = |kind| {
+            let Break { distribution, accepts, .. } = *environment.installed_break(kind)?;
+            Some((installed(distribution), environment.agree(distribution, &[accepts], None)))
+        };
         let import = self.import();
         Some(match &self.failure.problem {
             Problem::Module(name) => self.absent_module(name)?,
@@ -63,16 +68,14 @@ impl Case<'_> {
             Problem::Lost(file) => self.lost(file)?,
             Problem::Native { entry, fault } => self.native(entry, fault)?,
             Problem::Numpy(path) => {
-                let (file, package, provider) =
-                    (shown(environment, path), environment.installed_package(path), installed("numpy"));
+                let (file, package) = (shown(environment, path), environment.installed_package(path));
+                let (provider, agreement) = before(Break::NUMPY)?;
                 let evidence =
                     Evidence::new(&file, "was compiled against NumPy 1, whose binary interface NumPy 2 dropped");
-                let agreement = environment.agree("numpy", &["<2"], None);
                 Observation::new(NumpyAbi { import, file, package, provider, agreement }).with_evidence(evidence)
             }
             Problem::OldProtobufCode => {
-                let (file, provider) = (shown(environment, within.file()), installed("protobuf"));
-                let agreement = environment.agree("protobuf", &["<3.21"], None);
+                let (file, (provider, agreement)) = (shown(environment, within.file()), before(Break::PROTOBUF)?);
                 let seen = OldProtobufCode { import, file, package: self.package(), provider, agreement };
                 self.raising(seen, "TypeError: Descriptors cannot be created directly.")
             }

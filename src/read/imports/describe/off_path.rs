@@ -24,15 +24,19 @@ impl Case<'_> {
         let is_usual = folder.starts_with(&self.program.root) && inside.is_some() || script.source.is_notebook;
         let others = without(self.environment().caller.text("PYTHONPATH"), |_| false);
         let entries = [folder.into()].into_iter().chain(std::env::split_paths(&others).filter(|_| !others.is_empty()));
-        let added_in_vain = self.modules.was_added_in_vain(folder);
+        let folders = self.modules.folders();
+        let in_vain = folders.in_vain.iter().find(|(it, _)| it == folder);
+        let (added_in_vain, removed) = (in_vain.is_some(), folders.removed.iter().any(|it| it == folder));
         let seen = OffPathModule {
             module: name.to_owned(),
             script: script.path.strip_prefix(".").unwrap_or(&script.path).display().to_string(),
             folder: folder.display().to_string(),
             as_module: as_module.filter(|_| folder == self.here),
             pythonpath: std::env::join_paths(entries).ok()?.to_string_lossy().into_owned(),
-            fails: !is_usual || added_in_vain,
+            fails: !is_usual || added_in_vain || removed,
             added_in_vain,
+            mended_call: in_vain.and_then(|(_, call)| call.clone()),
+            removed,
         };
         Some(self.raising(seen, &format!("ModuleNotFoundError: No module named '{name}'")))
     }

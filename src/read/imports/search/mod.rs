@@ -1,12 +1,10 @@
 //! The module path of one program, and what the user's code does to it.
 
-mod edits;
 mod project;
-mod values;
 
 use std::path::PathBuf;
 
-pub use edits::{Change, Edit, Start, edits_in, may_edit};
+use crate::python::path_edits::{Change, End};
 pub use project::ProjectNames;
 
 /// The folders that a program has on its path besides the environment's.
@@ -18,11 +16,18 @@ pub struct Folders {
     pub back: Vec<PathBuf>,
     /// Searched last: places that are on the path only if the program is started in another way.
     pub guessed: Vec<PathBuf>,
-    /// Those of `guessed` that the code tried to add.
-    pub in_vain: Vec<PathBuf>,
+    /// Those of `guessed` that the code tried to add, each with the call as it should be.
+    pub in_vain: Vec<(PathBuf, Option<String>)>,
+    /// Those of `guessed` that the code took off the path.
+    pub removed: Vec<PathBuf>,
     /// IPython puts the working folder after the standard library.
     pub is_notebook: bool,
 }
+
+/// Folders that were added though they were on the path already, each with whether it was in front.
+/// It is apart from `Folders`, because a repeat changes no import.
+#[derive(Default)]
+pub struct Repeats(Vec<(PathBuf, bool)>);
 
 impl Folders {
     pub fn all(&self) -> impl Iterator<Item = &PathBuf> {
@@ -35,7 +40,12 @@ impl Folders {
         }
     }
 
-    pub fn apply(&mut self, change: &Change) {
+    pub fn apply(&mut self, change: &Change, repeats: &mut Repeats) {
+        if let Change::Insert(_, folder) | Change::Append(folder) = change
+            && (self.front.contains(folder) || self.back.contains(folder))
+        {
+            repeats.0.push((folder.clone(), self.front.contains(folder)));
+        }
         match change {
             Change::Insert(index, folder) => {
                 if !self.front.iter().take(*index).any(|it| it == folder) {
@@ -51,15 +61,27 @@ impl Folders {
                     self.back.push(folder.clone());
                 }
             }
-            // The folder may have been there twice, or be removed only at times, so it merely stops coming first.
-            Change::Remove(folder) => {
-                let at = self.front.iter().position(|it| folder.as_ref().is_none_or(|folder| it == folder));
-                self.back.extend(at.map(|at| self.front.remove(at)));
+            Change::Remove { folder, end, is_sure } => {
+                let is_there = match end {
+                    Some(End::First) => self.front.first() == Some(folder),
+                    Some(End::Last) => self.back.last() == Some(folder),
+                    None => self.front.contains(folder) || self.back.contains(folder),
+                };
+                match repeats.0.iter().rposition(|(it, _)| it == folder).map(|at| repeats.0.remove(at).1) {
+                    Some(true) => {}
+                    None if *is_sure && is_there => {
+                        [&mut self.front, &mut self.back].into_iter().for_each(|list| list.retain(|it| it != folder));
+                        self.guess(folder.clone());
+                        self.removed.push(folder.clone());
+                    }
+                    // It may still be there, so it merely stops coming first.
+                    _ => self.back.extend(self.front.extract_if(.., |it| it == folder)),
+                }
             }
             Change::Guess(folder) => self.guess(folder.clone()),
-            Change::InVain(folder) => {
+            Change::InVain(folder, mended) => {
                 self.guess(folder.clone());
-                self.in_vain.push(folder.clone());
+                self.in_vain.push((folder.clone(), mended.clone()));
             }
             Change::Unknown => {}
         }

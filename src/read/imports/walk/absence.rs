@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Flow, Walk};
 use crate::python::finder::Form;
-use crate::read::imports::dynamic::around;
+use crate::read::imports::dynamic::{around, first_attribute};
 use crate::read::imports::environment::Zone;
 use crate::read::imports::failure::Problem;
 use crate::read::imports::modules::Module;
@@ -41,20 +41,10 @@ impl Walk<'_, '_, '_> {
 
     /// A folder of logs or data, such as `wandb/`, imports as an empty module, which fails at its first use.
     pub(super) fn is_stood_in_for(&self, name: &str, importer: &Module) -> bool {
-        let environment = self.modules.environment;
-        let has_code =
-            |folder: &std::path::PathBuf| !environment.resolver.names_in(folder, |it| it.ends_with(".py")).is_empty();
-        let is_empty = |it: Arc<Module>| {
-            it.zone == Zone::Project && it.form() == Some(Form::Namespace) && !it.folders().iter().any(has_code)
-        };
-        let is_used = |text: String| {
-            around(&text, name)
-                .any(|(before, after)| after.starts_with('.') && !before.contains("import") && !before.contains("from"))
-        };
         (self.catchers == 0 && importer.zone == Zone::Project && !name.contains('.'))
-            && self.modules.get(name).is_some_and(is_empty)
-            && environment.is_listed_module(name)
-            && importer.text().is_some_and(is_used)
+            && self.modules.get(name).is_some_and(|it| it.zone == Zone::Project && self.modules.is_hollow(&it))
+            && self.modules.environment.is_listed_module(name)
+            && importer.text().is_some_and(|text| first_attribute(&text, name).is_some())
     }
 
     /// People extend the path to reach their own code, so a well-known package is missing unless the project has it.

@@ -8,6 +8,7 @@ use super::Walk;
 use crate::model::facts::Os;
 use crate::read::imports::environment::Zone;
 use crate::read::imports::failure::{Problem, Raised, SIGNAL};
+use crate::read::imports::knowledge::Break;
 use crate::read::imports::linker::markers::{self, NumpyBuild};
 use crate::read::imports::linker::{Fault, Loader, Trouble, file_name};
 use crate::read::imports::modules::{Module, entry_of};
@@ -112,7 +113,7 @@ impl Walk<'_, '_, '_> {
     fn check_numpy(&mut self, files: &[PathBuf], module: &Arc<Module>) -> Result<(), Raised> {
         let is_exempt =
             module.zone == Zone::Standard || module.root == "numpy" || self.compiled.current.contains(&module.root);
-        if is_exempt || !self.modules.environment.has_numpy2() {
+        if is_exempt || self.modules.environment.installed_break(Break::NUMPY).is_none() {
             return Ok(());
         }
         for file in files {

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::Walk;
 use crate::python::installed::read_text;
 use crate::read::imports::failure::{Problem, Raised};
-use crate::read::imports::knowledge::Gate;
+use crate::read::imports::knowledge::{Break, Gate};
 use crate::read::imports::modules::{Module, entry_of};
 use crate::read::imports::pins::allows;
 
@@ -66,12 +66,12 @@ impl Walk<'_, '_, '_> {
 
     fn pass_protobuf(&self, module: &Arc<Module>) -> Result<(), Raised> {
         let environment = self.modules.environment;
-        let (Some(runtime), Some(text)) = (environment.version_of("protobuf"), module.text()) else { return Ok(()) };
+        let Some(text) = environment.version_of("protobuf").and_then(|_| module.text()) else { return Ok(()) };
         let is_pure = environment.facts.python.protobuf.as_str() == Some("python")
             || environment.scripts.iter().any(|script| script.contains(PROTOBUF_VARIABLE));
         let makes_descriptors = ["_descriptor.FieldDescriptor(", "_descriptor.EnumValueDescriptor("];
         let is_old = makes_descriptors.iter().any(|call| text.contains(call)) && !text.contains("_USE_C_DESCRIPTORS");
-        if is_old && !is_pure && allows(">=4.21", &runtime) {
+        if is_old && !is_pure && environment.installed_break(Break::PROTOBUF).is_some() {
             return Err(self.raise("TypeError", Problem::OldProtobufCode, module));
         }
         let arguments = text.split_once("ValidateProtobufRuntimeVersion(").unwrap_or_default().1.split(',');

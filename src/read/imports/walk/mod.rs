@@ -33,8 +33,8 @@ pub struct Walk<'w, 's, 'c> {
     /// `sys.modules`, and the imports that failed. A module counts as imported once it has begun.
     outcomes: HashMap<String, Result<(), Raised>>,
     pub imported: Vec<Arc<Module>>,
-    /// Also those that earlier programs imported and that have been forgotten since.
-    pub ever_imported: HashMap<String, Arc<Module>>,
+    /// What earlier programs imported, and a change of path took out of `imported`.
+    forgotten: HashMap<String, Arc<Module>>,
     /// Failures that the program survives, but that the user would want to know of.
     pub risks: Vec<Raised>,
     /// The modules that may or may not be there, by the file whose edit of the path leaves that open.
@@ -64,7 +64,7 @@ impl<'w, 's, 'c> Walk<'w, 's, 'c> {
             compiled,
             outcomes: HashMap::new(),
             imported: Vec::new(),
-            ever_imported: HashMap::new(),
+            forgotten: HashMap::new(),
             risks: Vec::new(),
             unsettled: BTreeMap::new(),
             reached: BTreeMap::new(),
@@ -76,6 +76,11 @@ impl<'w, 's, 'c> Walk<'w, 's, 'c> {
             lazy_imports: 0,
             depth: 0,
         }
+    }
+
+    /// What any program imported. A module may come more than once.
+    pub fn ever_imported(&self) -> impl Iterator<Item = &Arc<Module>> {
+        self.forgotten.values().chain(&self.imported)
     }
 
     /// Whether the program changed its path in an unknown way, and the project has a module of this name.
@@ -201,7 +206,6 @@ impl<'w, 's, 'c> Walk<'w, 's, 'c> {
         }
         self.outcomes.insert(name.to_owned(), Ok(()));
         self.imported.push(Arc::clone(&module));
-        self.ever_imported.entry(name.to_owned()).or_insert_with(|| Arc::clone(&module));
         self.depth += 1;
         let outcome = self.execute(&module);
         self.depth -= 1;

@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use super::Walk;
 use crate::python::finder::Form;
+use crate::python::path_edits::{self, Change, Edit, Start};
 use crate::python::source::Source;
 use crate::read::imports::environment::Zone;
 use crate::read::imports::failure::{Frame, Problem, Raised};
 use crate::read::imports::modules::{Module, top_of};
 use crate::read::imports::programs::Program;
-use crate::read::imports::search::{self, Change, Edit, Folders, Start};
+use crate::read::imports::search::{Folders, Repeats};
 
 /// How much of the walk so far may not hold for another program.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +29,7 @@ enum Spoilt {
 #[derive(Default)]
 pub struct PathState {
     folders: Folders,
+    repeats: Repeats,
     start: Start,
     runs_directly: bool,
     /// The edits yet to come of each of the user's modules that is running, outermost first.
@@ -45,7 +47,7 @@ impl Walk<'_, '_, '_> {
         loop {
             let forgotten = self.begin(program);
             self.modules.read_ahead(&self.modules.scan(main).steps, self.scope);
-            self.begin_edits(main, program.script.map(|script| &script.source));
+            self.begin_edits(main, program.script.map(|script| &*script.source));
             let failures = self.run_main(main);
             self.path.pending.clear();
             if self.path.spoilt <= forgotten {
@@ -68,11 +70,12 @@ impl Walk<'_, '_, '_> {
         if spoilt == Spoilt::Everything || self.outcomes.is_empty() {
             spoilt = Spoilt::Everything;
             self.outcomes.clear();
-            self.imported.clear();
             self.path.asked_by_libraries.clear();
-        } else if spoilt == Spoilt::Project {
-            for module in self.imported.extract_if(.., |module| module.zone == Zone::Project) {
+        }
+        if spoilt > Spoilt::Nothing {
+            for module in self.imported.extract_if(.., |it| spoilt == Spoilt::Everything || it.zone == Zone::Project) {
                 self.outcomes.remove(&module.name);
+                self.forgotten.entry(module.name.clone()).or_insert(module);
             }
         }
         self.risks.clear();
@@ -96,13 +99,13 @@ impl Walk<'_, '_, '_> {
     pub(super) fn begin_edits(&mut self, module: &Arc<Module>, source: Option<&Source>) -> bool {
         let is_library = || module.zone == Zone::Added && self.modules.environment.owner(module.file()).is_some();
         let source = match source {
-            Some(source) => Some(source).filter(|source| search::may_edit(&source.text)),
+            Some(source) => Some(source).filter(|source| path_edits::may_edit(&source.text)),
             None if matches!(module.zone, Zone::Project | Zone::Added) => module.source_if_it_edits_path(),
             None => None,
         };
         let Some(source) = source.filter(|_| !is_library()) else { return false };
         let first = self.path.folders.front.first().map(PathBuf::as_path);
-        let edits = search::edits_in(source, module.file(), &self.path.start, first);
+        let edits = path_edits::edits_in(source, module.file(), &self.path.start, first);
         self.path.pending.push((Arc::clone(module), edits.into()));
         true
     }
@@ -135,7 +138,7 @@ impl Walk<'_, '_, '_> {
 
     fn change_path(&mut self, module: &Module, change: &Change) {
         let before = self.path.folders.clone();
-        self.path.folders.apply(change);
+        self.path.folders.apply(change, &mut self.path.repeats);
         let mut spoilt = if module.zone == Zone::Project { Spoilt::Project } else { Spoilt::Everything };
         if *change == Change::Unknown {
             self.path.unknown_edit.get_or_insert_with(|| module.file().display().to_string());
@@ -168,7 +171,9 @@ impl Walk<'_, '_, '_> {
     pub(super) fn note_off_path(&mut self, name: &str, importer: &Arc<Module>, at: usize) {
         let is_sure = self.path.runs_directly && self.path.unknown_edit.is_none() && self.catchers == 0;
         let name = top_of(name);
-        if is_sure && importer.zone == Zone::Project && self.modules.is_only_guessed(name) {
+        // What was imported before its folder left the path stays imported.
+        let is_kept = || !self.path.folders.removed.is_empty() && self.outcomes.contains_key(name);
+        if is_sure && importer.zone == Zone::Project && !is_kept() && self.modules.is_only_guessed(name) {
             let mut raised = self.raise("ModuleNotFoundError", Problem::OffPath(name.to_owned()), importer);
             raised.trail.push(Frame { module: Arc::clone(importer), at });
             self.risks.push(raised);

@@ -90,6 +90,11 @@ pub fn split<'a>(text: &'a str, marker: &str) -> Option<(&'a str, &'a str)> {
     if text.contains(marker) { text.split_once(marker) } else { None }
 }
 
+/// The last part of a path from any system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 pub fn indent(text: &str) -> usize {
     text.len() - text.trim_start().len()
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::frame::{Frame, Place, Stack};
+use crate::read::log::text::file_name;
 use crate::read::log::text::prefix::Level;
 use crate::read::log::timeline::Activity;
 
@@ -101,7 +102,7 @@ impl Traceback {
         let top =
             frames.iter().find(|frame| !frame.path.contains("runpy")).filter(|_| self.dialect == Dialect::CPython)?;
         let is_script = matches!(&*top.function, "<module>" | "") && top.is_users() && !top.is_cell();
-        top.path.rsplit(['/', '\\']).next().filter(|_| is_script)
+        is_script.then(|| file_name(&top.path))
     }
 
     /// Whether it reached the top of the user's script, or of an installed command.

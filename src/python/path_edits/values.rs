@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use ruff_python_ast::{self as ast, Expr, InterpolatedStringElement, Operator, UnaryOp};
 
-use crate::read::imports::linker::tidy;
+use crate::system::path::tidy;
 
 /// No real path is longer, and code that doubles a string must not fill the memory.
 const LONGEST: usize = 4096;

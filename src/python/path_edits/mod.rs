@@ -1,15 +1,20 @@
 //! Works out how a module changes `sys.path`, by running its top level in the abstract.
 //!
 //! A change under a condition is taken to happen, since the condition is nearly always that it is needed.
+//! A removal is sure only under no condition, or under the one that the entry is there.
+
+mod values;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use ruff_python_ast::{self as ast, ExceptHandler, Expr, Stmt};
-use ruff_text_size::Ranged;
+use ruff_text_size::{Ranged, TextRange};
 
-use super::values::{Scope, Value, combine};
-use crate::python::source::Source;
+use super::source::Source;
+use values::{Scope, Value, combine};
 
 const DEEPEST_CALL: usize = 4;
 const MOST_STATEMENTS: usize = 50_000;
@@ -18,13 +23,33 @@ const MOST_STATEMENTS: usize = 50_000;
 pub enum Change {
     Insert(usize, PathBuf),
     Append(PathBuf),
-    /// None for the first entry.
-    Remove(Option<PathBuf>),
+    Remove {
+        folder: PathBuf,
+        end: Option<End>,
+        is_sure: bool,
+    },
     /// It would be added if the program were started in another folder.
     Guess(PathBuf),
-    /// The code means to add it, but in a form that has no effect.
-    InVain(PathBuf),
+    /// The code means to add it, but in a form that has no effect. With it comes the call as it should be, if that is known.
+    InVain(PathBuf, Option<String>),
     Unknown,
+}
+
+/// Where `pop` takes an entry from. That is the expected folder unless another module has added one there since.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum End {
+    First,
+    Last,
+}
+
+impl Change {
+    /// The folder that the code adds, or means to.
+    pub fn meant_folder(&self) -> Option<&Path> {
+        match self {
+            Self::Insert(_, folder) | Self::Append(folder) | Self::InVain(folder, _) => Some(folder),
+            Self::Remove { .. } | Self::Guess(_) | Self::Unknown => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,20 +72,9 @@ pub struct Start {
 
 /// A quick test that rules out most code.
 pub fn may_edit(text: &str) -> bool {
-    [
-        "sys.path",
-        "from sys import",
-        "sys as ",
-        "addsitedir",
-        "rootutils",
-        "autoroot",
-        "meta_path",
-        "import_module(",
-        "__import__(",
-        "exec(",
-    ]
-    .iter()
-    .any(|words| text.contains(words))
+    const WORDS: &str = r"sys\.path|from sys import|sys as |addsitedir|rootutils|autoroot|meta_path|import_module\(|__import__\(|exec\(";
+    static SEARCH: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(WORDS).ok());
+    SEARCH.as_ref().is_none_or(|words| words.is_match(text))
 }
 
 /// In the order of the source. `first_entry` is `sys.path[0]` as the module begins.
@@ -100,6 +114,11 @@ struct Run<'a> {
     classes: Vec<&'a str>,
     /// Entries that follow the working folder when it changes.
     relative: Vec<String>,
+    /// What the first entry was before each insertion there, and each appended entry, as far as they are known.
+    covered: Vec<Option<PathBuf>>,
+    appended: Vec<Option<PathBuf>>,
+    /// How many enclosing statements may keep this one from running.
+    conditions: usize,
     at: usize,
     calls: usize,
     statements: usize,
@@ -108,9 +127,23 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn module(source: &'a Source, scope: Scope<'a>, is_main: bool) -> Vec<Edit> {
-        let (functions, classes, relative, edits) = Default::default();
-        let mut run =
-            Self { source, scope, is_main, functions, classes, relative, at: 0, calls: 0, statements: 0, edits };
+        let (functions, classes, relative, covered, appended, conditions, at, calls, statements, edits) =
+            Default::default();
+        let mut run = Self {
+            source,
+            scope,
+            is_main,
+            functions,
+            classes,
+            relative,
+            covered,
+            appended,
+            conditions,
+            at,
+            calls,
+            statements,
+            edits,
+        };
         run.body(&source.body);
         // Whoever imports the module may call the rest.
         let (known, uncalled) = (run.edits.len(), run.functions.clone());
@@ -153,6 +186,13 @@ impl<'a> Run<'a> {
             Stmt::If(it) => {
                 let test = self.source.code(&*it.test);
                 let is_main_guard = test.starts_with("__name__") && test.contains("==") && !test.contains(" or ");
+                let asks_for_entry =
+                    test.ends_with(" in sys.path") && !test.contains("not ") && !test.contains(" and ");
+                if it.elif_else_clauses.is_empty()
+                    && (asks_for_entry || is_main_guard && self.is_main && !test.contains(" and "))
+                {
+                    return self.body(&it.body);
+                }
                 let own = ((self.is_main || !is_main_guard) && !is_for_another_system(test)).then_some(&it.body[..]);
                 self.branches(own.into_iter().chain(it.elif_else_clauses.iter().map(|clause| &clause.body[..])));
             }
@@ -169,6 +209,13 @@ impl<'a> Run<'a> {
                 for item in items {
                     self.store(&it.target, item);
                     if rounds_are_known { self.body(&it.body) } else { self.branches([&it.body[..]].into_iter()) }
+                }
+            }
+            Stmt::Delete(it) => {
+                for entry in it.targets.iter().filter_map(Expr::as_subscript_expr) {
+                    if self.scope.value(&entry.value).is("sys.path") {
+                        self.pop(self.scope.value(&entry.slice));
+                    }
                 }
             }
             Stmt::While(it) => self.branches([&it.body[..]].into_iter()),
@@ -195,7 +242,9 @@ impl<'a> Run<'a> {
         let before = self.scope.names.clone();
         let mut after = before.clone();
         for body in bodies {
+            self.conditions += 1;
             self.body(body);
+            self.conditions -= 1;
             for (name, value) in std::mem::replace(&mut self.scope.names, before.clone()) {
                 if before.get(name) != Some(&value) && *after.entry(name).or_insert(value.clone()) != value {
                     after.insert(name, Value::Unknown);
@@ -262,8 +311,8 @@ impl<'a> Run<'a> {
         let call = match expression {
             Expr::Call(call) => call,
             Expr::ListComp(it) => return self.effect_for_each(it),
-            Expr::If(it) => return [&it.body, &it.orelse].into_iter().for_each(|part| self.effect(part)),
-            Expr::BoolOp(it) => return it.values.iter().for_each(|part| self.effect(part)),
+            Expr::If(it) => return self.possible_effects([&*it.body, &*it.orelse]),
+            Expr::BoolOp(it) => return self.possible_effects(&it.values),
             _ => return,
         };
         let receiver = call.func.as_attribute_expr().map(|method| &*method.value);
@@ -276,7 +325,11 @@ impl<'a> Run<'a> {
             && let Value::Text(folder) = self.scope.value(entry)
             && self.scope.is_path_object(entry)
         {
-            return self.change(Change::InVain(self.scope.absolute(&folder)));
+            let [before, after] = [(call.start(), entry.start()), (entry.end(), call.end())]
+                .map(|(start, end)| self.source.code(TextRange::new(start, end)));
+            let mended = format!("{before}str({}){after}", self.source.code(entry));
+            self.note_entry((function == "sys.path.insert").then_some(0), None);
+            return self.change(Change::InVain(self.scope.absolute(&folder), Some(mended)));
         }
         let runs_unseen_code =
             ["importlib.import_module", "__import__", "exec"].contains(&function.as_str()) && self.calls == 0;
@@ -292,8 +345,9 @@ impl<'a> Run<'a> {
             ("sys.path.insert", _) => self.add(None, &second),
             ("sys.path.extend", Value::List(entries)) => entries.iter().for_each(|entry| self.add(None, entry)),
             ("sys.path.extend" | "sys.meta_path.append" | "sys.meta_path.insert", _) => self.change(Change::Unknown),
-            ("sys.path.remove", Value::Text(entry)) => self.change(Change::Remove(Some(self.scope.absolute(&entry)))),
-            ("sys.path.pop", Value::Int(0)) => self.change(Change::Remove(None)),
+            ("sys.path.remove", Value::Text(entry)) => self.remove(self.scope.absolute(&entry), None),
+            ("sys.path.pop", _) if call.arguments.is_empty() => self.pop(Value::Int(-1)),
+            ("sys.path.pop", index) => self.pop(index),
             ("rootutils.set_root", root) if asks_for_path == Some(true) => self.add(Some(0), &root),
             ("rootutils.setup_root", _) if asks_for_path == Some(true) => {
                 self.add(Some(0), &self.scope.value(expression))
@@ -319,13 +373,19 @@ impl<'a> Run<'a> {
         }
     }
 
+    fn possible_effects(&mut self, parts: impl IntoIterator<Item = &'a Expr>) {
+        self.conditions += 1;
+        parts.into_iter().for_each(|part| self.effect(part));
+        self.conditions -= 1;
+    }
+
     /// `[sys.path.append(folder) for folder in ...]`
     fn effect_for_each(&mut self, list: &'a ast::ExprListComp) {
         let Some(clause) = list.generators.last() else { return };
         let items = if let Value::List(items) = self.scope.value(&clause.iter) { items } else { vec![Value::Unknown] };
         for item in items {
             self.store(&clause.target, item);
-            self.effect(&list.elt);
+            self.possible_effects([&*list.elt]);
         }
     }
 
@@ -356,25 +416,50 @@ impl<'a> Run<'a> {
     /// `index` is none for the end.
     fn add(&mut self, index: Option<usize>, entry: &Value) {
         let folder = entry.as_str().map(|entry| self.scope.absolute(entry));
+        self.note_entry(index, folder.clone().filter(|folder| folder.is_absolute()));
         // A file is an archive, and a relative path is what an unknown working folder leaves.
         let Some(folder) = folder.filter(|folder| folder.is_absolute() && !folder.is_file()) else {
             return self.change(Change::Unknown);
         };
         // Only Windows takes `file.py/..` for the file's folder.
         if !cfg!(windows) && entry.as_str().is_some_and(|entry| entry.contains(".py/..")) {
-            return self.change(Change::InVain(folder));
+            return self.change(Change::InVain(folder, None));
         }
         if !folder.exists() {
             // A path from another machine may name a folder that the project has here.
             let parts: Vec<_> = folder.iter().skip(1).collect();
             let mut tails = (0..parts.len()).map(|at| self.scope.working_folder.join(PathBuf::from_iter(&parts[at..])));
-            tails.find(|tail| tail.is_dir()).into_iter().for_each(|meant| self.change(Change::InVain(meant)));
+            tails.find(|tail| tail.is_dir()).into_iter().for_each(|meant| self.change(Change::InVain(meant, None)));
         }
         self.relative.extend(entry.as_str().filter(|entry| Path::new(entry).is_relative()).map(str::to_owned));
-        if index == Some(0) {
-            self.scope.first_entry = Some(folder.clone());
-        }
         self.change(index.map_or(Change::Append(folder.clone()), |index| Change::Insert(index, folder)));
+    }
+
+    fn note_entry(&mut self, index: Option<usize>, folder: Option<PathBuf>) {
+        match index {
+            Some(0) => self.covered.push(std::mem::replace(&mut self.scope.first_entry, folder)),
+            Some(_) => {}
+            None => self.appended.push(folder),
+        }
+    }
+
+    fn pop(&mut self, index: Value) {
+        let (folder, end) = match index {
+            Value::Int(0) => (self.scope.first_entry.clone(), End::First),
+            Value::Int(-1) => (self.appended.last().cloned().flatten(), End::Last),
+            _ => return,
+        };
+        match end {
+            _ if self.conditions > 0 => {}
+            End::First => self.scope.first_entry = self.covered.pop().flatten(),
+            End::Last => drop(self.appended.pop()),
+        }
+        folder.into_iter().for_each(|folder| self.remove(folder, Some(end)));
+    }
+
+    /// A function may import from the folder first, and that is not followed.
+    fn remove(&mut self, folder: PathBuf, end: Option<End>) {
+        self.change(Change::Remove { folder, end, is_sure: self.conditions == 0 && self.calls == 0 });
     }
 
     fn change(&mut self, change: Change) {
