@@ -1,9 +1,11 @@
 //! Finds the file that an `import` would load, by the rules of Python's path finder.
 
-use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -25,7 +27,7 @@ pub struct Found {
 }
 
 /// What one folder holds, by the part of each name before its first dot.
-type Listing = HashMap<String, Vec<Entry>>;
+type Listing = FxHashMap<String, Vec<Entry>>;
 
 #[derive(Debug)]
 struct Entry {
@@ -37,7 +39,8 @@ struct Entry {
 #[derive(Debug, Default)]
 pub struct Resolver {
     suffixes: Vec<(String, Form)>,
-    listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
+    /// By the folder's text, which is much quicker to hash than its parts.
+    listings: Mutex<FxHashMap<OsString, Arc<Listing>>>,
 }
 
 impl Resolver {
@@ -98,17 +101,17 @@ impl Resolver {
 
     fn listing(&self, folder: &Path) -> Arc<Listing> {
         let listings = || self.listings.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(listing) = listings().get(folder) {
+        if let Some(listing) = listings().get(folder.as_os_str()) {
             return Arc::clone(listing);
         }
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        let mut listing = Listing::new();
+        let mut listing = Listing::default();
         for (mut stem, is_folder) in entries.filter_map(|entry| describe(&entry)) {
             let ending = stem.split_off(stem.find('.').unwrap_or(stem.len()));
             listing.entry(stem).or_default().push(Entry { ending, is_folder });
         }
         let listing = Arc::new(listing);
-        listings().insert(folder.to_owned(), Arc::clone(&listing));
+        listings().insert(folder.into(), Arc::clone(&listing));
         listing
     }
 }

@@ -38,7 +38,12 @@ pub fn shown(path: &Path, caller: &Caller) -> String {
 }
 
 pub fn has_extension(path: &Path, extensions: &str) -> bool {
-    path.extension().is_some_and(|found| extensions.split(' ').any(|known| found.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|found| {
+        extensions
+            .as_bytes()
+            .split(|byte| *byte == b' ')
+            .any(|known| found.as_encoded_bytes().eq_ignore_ascii_case(known))
+    })
 }
 
 pub fn in_file(path: &Path, caller: &Caller) -> Location {

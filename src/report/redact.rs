@@ -55,10 +55,14 @@ fn mask(report: &Report) -> Result<Report> {
     let known = RefCell::new(Vec::new());
     let report = everywhere(report, |text| {
         let text = without_controls(text);
-        known.borrow_mut().extend(secrets::distinctive(&text).map(str::to_owned));
+        known.borrow_mut().extend(secrets::in_text(&text).map(str::to_owned));
         text
     })?;
     let mut known = known.into_inner();
+    if known.is_empty() {
+        return Ok(report);
+    }
+    known.retain(|value| secrets::is_distinctive(value));
     known.sort();
     known.dedup();
     known.truncate(MOST_KNOWN);

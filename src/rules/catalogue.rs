@@ -179,8 +179,8 @@ impl Catalogue {
             .filter(|pattern| pattern.field == "message" && !pattern.negated)
             .flat_map(|pattern| pattern.literals.iter().copied())
             .collect();
-        literals.sort_unstable();
-        literals.dedup();
+        let mut seen = rustc_hash::FxHashSet::with_capacity_and_hasher(literals.len(), Default::default());
+        literals.retain(|literal| seen.insert(*literal));
         literals
     }
 }

@@ -45,13 +45,14 @@ fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges
 }
 
-/// The secrets in `text` that can be told from ordinary words wherever else they stand.
-pub fn distinctive(text: &str) -> impl Iterator<Item = &str> {
-    let is_distinctive = |value: &&str| {
-        let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
-        chance::is_generated(value) || (value.len() >= 7 && has(u8::is_ascii_alphabetic) && has(u8::is_ascii_digit))
-    };
-    find(text).into_iter().map(|secret| &text[secret]).filter(is_distinctive)
+pub fn in_text(text: &str) -> impl Iterator<Item = &str> {
+    find(text).into_iter().map(|secret| &text[secret])
+}
+
+/// Whether a secret can be told from ordinary words wherever else it stands.
+pub fn is_distinctive(value: &str) -> bool {
+    let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
+    chance::is_generated(value) || (value.len() >= 7 && has(u8::is_ascii_alphabetic) && has(u8::is_ascii_digit))
 }
 
 /// Masks the secrets that `text` shows to be such, and those `known` from elsewhere.

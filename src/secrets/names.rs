@@ -64,9 +64,10 @@ const OTHER_TOKENS: &[&str] = &[
 
 /// `previous` is the word before it. `is_parameter` tells that it stands in the query of an address.
 pub fn promise(name: &str, previous: &str, is_parameter: bool) -> Option<Promise> {
+    let letters = || name.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase());
+    let last_letter = letters().next();
     let ends_with = |ending: &&str| {
-        let mut letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric);
-        ending.bytes().rev().all(|wanted| letters.next().is_some_and(|letter| letter.to_ascii_lowercase() == wanted))
+        ending.bytes().next_back() == last_letter && letters().take(ending.len()).eq(ending.bytes().rev())
     };
     let is_among = |word: &str, words: &[&str]| words.iter().any(|other| other.eq_ignore_ascii_case(word));
     let mut words = name.rsplit(['_', '-']).filter(|word| !word.is_empty());

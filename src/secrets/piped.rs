@@ -17,7 +17,10 @@ pub struct Piped {
 }
 
 pub fn find(text: &str) -> impl Iterator<Item = Piped> {
-    let ends = move |word: &'static str| memchr::memmem::find_iter(text.as_bytes(), word).map(|at| at + word.len());
+    // Most texts are short and hold none of these, so the quick test comes first.
+    let ends = move |word: &'static str| {
+        text.contains(word).then(|| text.match_indices(word)).into_iter().flatten().map(|(at, word)| at + word.len())
+    };
     let printed = ends("echo ").chain(ends("printf ")).filter_map(move |start| printed(text, start));
     printed.chain(ends("<<<").filter_map(move |start| here_string(text, start)))
 }

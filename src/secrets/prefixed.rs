@@ -1,8 +1,10 @@
 //! Secrets that say what they are by how they begin. The beginning stays, to show which kind it was.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use memchr::memmem;
+use rustc_hash::FxHashSet;
 
 use super::chance::is_generated;
 use super::run;
@@ -56,9 +58,11 @@ pub fn find(text: &[u8], found: &mut Vec<Range<usize>>) {
 }
 
 fn token(text: &[u8]) -> Option<Range<usize>> {
-    // Most words are too short to be asked about each vendor.
+    // Most words are too short, or start unlike any vendor's prefix.
     let start = text.get(..SHORTEST_BODY + 3)?;
-    if !start[0].is_ascii_alphabetic() || start.contains(&b' ') {
+    static STARTS: LazyLock<FxHashSet<&[u8]>> =
+        LazyLock::new(|| VENDORS.iter().flat_map(|(_, prefixes)| *prefixes).map(|it| &it.as_bytes()[..2]).collect());
+    if start.contains(&b' ') || !STARTS.contains(&start[..2]) {
         return None;
     }
     let mut prefixes =

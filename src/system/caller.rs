@@ -51,7 +51,8 @@ impl Caller {
 
     /// Windows ignores the case of a name.
     pub fn variable(&self, name: &str) -> Option<&OsStr> {
-        let in_any_case = || self.variables.iter().find(|(it, _)| cfg!(windows) && it.eq_ignore_ascii_case(name));
+        let in_any_case =
+            || cfg!(windows).then(|| self.variables.iter().find(|(it, _)| it.eq_ignore_ascii_case(name)))?;
         self.variables.get(OsStr::new(name)).or_else(|| Some(in_any_case()?.1)).map(OsString::as_os_str)
     }
 

@@ -132,7 +132,12 @@ impl<'a> Row<'a> {
     }
 
     pub fn get(self, column: &str) -> Option<&'a str> {
-        self.cells().find(|(name, _)| *name == column)?.1
+        // Cells are so short that `split` spends longer on starting each search than on the search.
+        let is_tab = |byte: &u8| *byte == b'\t';
+        let index = self.header.as_bytes().split(is_tab).position(|name| name == column.as_bytes())?;
+        let mut cells = self.line.as_bytes().split(is_tab);
+        let start: usize = cells.by_ref().take(index).map(|cell| cell.len() + 1).sum();
+        Some(&self.line[start..start + cells.next().filter(|cell| !cell.is_empty())?.len()])
     }
 
     /// Empty if the row has nothing in that column.

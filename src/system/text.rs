@@ -61,10 +61,7 @@ impl Encoding {
 
     /// The text, with `\n` at the end of each line.
     pub fn decode(self, bytes: &[u8]) -> String {
-        let mut text = String::with_capacity(bytes.len());
-        // Neither a slice nor replacement can fail.
-        let _ = self.reader(bytes).read_to_string(&mut text);
-        with_newlines(text)
+        with_newlines(self.0.decode(bytes).0.into_owned())
     }
 
     pub fn read(self, path: &Path, limit: u64) -> io::Result<String> {

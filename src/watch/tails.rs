@@ -22,9 +22,13 @@ struct Tail {
 impl Tails {
     pub fn push(&self, stream: Stream, bytes: &[u8]) {
         let tail = &mut self.0.lock().unwrap_or_else(PoisonError::into_inner)[stream as usize];
-        tail.bytes.extend_from_slice(bytes);
+        if bytes.len() > MOST_BYTES {
+            tail.bytes.clear();
+            tail.is_cut = true;
+        }
+        tail.bytes.extend_from_slice(&bytes[bytes.len().saturating_sub(MOST_BYTES)..]);
         tail.written = Some(Instant::now());
-        if tail.bytes.len() > 2 * MOST_BYTES {
+        if tail.bytes.len() > 8 * MOST_BYTES {
             tail.bytes.drain(..tail.bytes.len() - MOST_BYTES);
             tail.is_cut = true;
         }

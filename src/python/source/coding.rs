@@ -73,6 +73,9 @@ impl Decoded {
 
 /// Where `text` has a replacement character that `bytes` did not spell out.
 fn replacements(bytes: &[u8], text: &str) -> Vec<usize> {
+    if !text.contains(char::REPLACEMENT_CHARACTER) {
+        return Vec::new();
+    }
     let made = bytes.utf8_chunks().flat_map(|chunk| {
         let spelt = chunk.valid().matches(char::REPLACEMENT_CHARACTER).map(|_| false);
         spelt.chain((!chunk.invalid().is_empty()).then_some(true))

@@ -14,23 +14,28 @@ pub const LIMIT: usize = 500;
 
 /// Asked before parsing, as the parser walks and drops parts of the tree as it goes.
 pub fn has_too_many_brackets(text: &str) -> bool {
-    let steps = text.bytes().map(|byte| (matches!(byte, b'(' | b'[' | b'{'), matches!(byte, b')' | b']' | b'}')));
+    let count = |chunk: &[u8], [a, b, c]: [u8; 3]| {
+        chunk.iter().map(|&it| u8::from((it == a) | (it == b) | (it == c))).sum::<u8>()
+    };
+    let steps = text.as_bytes().chunks(128).map(|chunk| (count(chunk, *b"([{"), count(chunk, *b")]}")));
     // Brackets in strings and comments count in the quick pass, so the lexer has the last word.
     exceeds(steps) && {
         let mut lexer = lexer::lex(text, Mode::Ipython);
         let tokens = std::iter::from_fn(|| Some(lexer.next_token()).filter(|kind| *kind != TokenKind::EndOfFile));
         exceeds(tokens.map(|kind| {
             let opens = matches!(kind, TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace);
-            (opens, matches!(kind, TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace))
+            (opens.into(), matches!(kind, TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace).into())
         }))
     }
 }
 
-fn exceeds(mut opens_and_closes: impl Iterator<Item = (bool, bool)>) -> bool {
+/// Within a step, brackets are taken to come in the worst order.
+fn exceeds(mut opens_and_closes: impl Iterator<Item = (u8, u8)>) -> bool {
     let mut depth = 0usize;
     opens_and_closes.any(|(opens, closes)| {
-        depth = (depth + usize::from(opens)).saturating_sub(usize::from(closes));
-        depth > LIMIT
+        let deepest = depth + usize::from(opens);
+        depth = deepest.saturating_sub(closes.into()).max(opens.into());
+        deepest > LIMIT
     })
 }
 

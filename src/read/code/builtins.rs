@@ -5,13 +5,17 @@ use super::machine::Machine;
 use super::operators::agreed;
 use super::value::{Args, Site, Value};
 
-const BUILTINS: &str = "bool bytes callable classmethod dict enumerate exit filter float getattr hasattr int isinstance \
-                        iter len list map max min next object open print property quit range reversed set setattr \
-                        sorted staticmethod str sum super tuple type vars zip any all delattr \
-                        abs dir display format frozenset hash help id repr round";
+#[rustfmt::skip]
+const BUILTINS: &[&str] = &[
+    "bool", "bytes", "callable", "classmethod", "dict", "enumerate", "exit", "filter", "float", "getattr", "hasattr",
+    "int", "isinstance", "iter", "len", "list", "map", "max", "min", "next", "object", "open", "print", "property",
+    "quit", "range", "reversed", "set", "setattr", "sorted", "staticmethod", "str", "sum", "super", "tuple", "type",
+    "vars", "zip", "any", "all", "delattr", "abs", "dir", "display", "format", "frozenset", "hash", "help", "id",
+    "repr", "round",
+];
 
 pub fn named(name: &str) -> Value<'static> {
-    if BUILTINS.split(' ').any(|builtin| builtin == name) { Value::Name(name.into()) } else { Value::Unknown }
+    if BUILTINS.contains(&name) { Value::Name(name.into()) } else { Value::Unknown }
 }
 
 impl<'a> Machine<'a> {

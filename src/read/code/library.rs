@@ -10,9 +10,12 @@ use crate::model::facts::Os;
 
 /// Whether a top-level name always means the library, whatever files lie beside the script.
 pub fn is_modelled(top: &str) -> bool {
-    let names = "torch torchvision tensorflow keras numpy multiprocessing concurrent os sys functools argparse \
-                 threading pathlib dataclasses json typing collections itertools logging";
-    names.split(' ').any(|name| name == top)
+    #[rustfmt::skip]
+    const NAMES: &[&str] = &[
+        "torch", "torchvision", "tensorflow", "keras", "numpy", "multiprocessing", "concurrent", "os", "sys", "functools",
+        "argparse", "threading", "pathlib", "dataclasses", "json", "typing", "collections", "itertools", "logging",
+    ];
+    NAMES.contains(&top)
 }
 
 pub fn last_part(path: &str) -> &str {

@@ -1,5 +1,6 @@
 //! The project's files, each read at most once however many scripts import it.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -56,7 +57,7 @@ pub struct Project<'s> {
     pub settings: &'s Settings,
     pub caller: &'s Caller,
     /// It only grows, so values on every thread can borrow from the modules' trees.
-    entries: FrozenMap<PathBuf, Box<Entry>>,
+    entries: FrozenMap<OsString, Box<Entry>>,
 }
 
 impl<'s> Project<'s> {
@@ -65,7 +66,7 @@ impl<'s> Project<'s> {
     }
 
     fn entry(&self, path: &Path) -> &Entry {
-        self.entries.get(path).unwrap_or_else(|| self.entries.insert(path.to_owned(), Box::default()))
+        self.entries.get(path.as_os_str()).unwrap_or_else(|| self.entries.insert(path.into(), Box::default()))
     }
 
     pub fn is_file(&self, path: &Path) -> bool {

@@ -24,9 +24,10 @@ mod search;
 mod tally;
 mod walk;
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use crate::model::{Checked, Facts, Reading, Skipped};
 use crate::system::Caller;
@@ -89,7 +90,7 @@ fn follow(environment: &Environment, request: &Request) -> (Tally, Reading) {
     let mut compiled = Compiled::new(linker::loader(environment.os, environment.process(&shipped)));
     let project = ProjectNames::new(programs.iter().map(|program| program.root.clone()).collect());
 
-    let early = start_up(&Modules::new(environment, &hooks, &HashSet::new()), &mut compiled, &project);
+    let early = start_up(&Modules::new(environment, &hooks, &FxHashSet::default()), &mut compiled, &project);
     let modules = Modules::new(environment, &hooks, &early);
     rayon::in_place_scope(|scope| {
         let mut walk = Walk::new(&modules, scope, &mut compiled, &project);
@@ -128,7 +129,7 @@ fn follow(environment: &Environment, request: &Request) -> (Tally, Reading) {
 }
 
 /// The top-level modules that `.pth` files import. Python only warns of their failures.
-fn start_up(modules: &Modules, compiled: &mut Compiled, project: &ProjectNames) -> HashSet<String> {
+fn start_up(modules: &Modules, compiled: &mut Compiled, project: &ProjectNames) -> FxHashSet<String> {
     let main = main_module(modules, &modules.hooks.code, None, "");
     rayon::in_place_scope(|scope| {
         let mut walk = Walk::new(modules, scope, compiled, project);

@@ -1,9 +1,11 @@
 //! Finds and scans each module once, on whichever thread asks first.
 
-use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dynamic::DynamicUse;
 use super::environment::{Environment, Zone};
@@ -89,18 +91,18 @@ pub fn top_of(dotted: &str) -> &str {
 struct Search {
     folders: Folders,
     path: Vec<PathBuf>,
-    by_name: Mutex<HashMap<String, Option<Arc<Module>>>>,
+    by_name: Mutex<FxHashMap<String, Option<Arc<Module>>>>,
 }
 
 pub struct Modules<'a> {
     pub environment: &'a Environment<'a>,
     pub hooks: &'a Hooks,
     /// Modules that the front folders come too late to shadow.
-    early: &'a HashSet<String>,
+    early: &'a FxHashSet<String>,
     /// Replaced as a whole, so that a thread that reads ahead cannot put an outdated answer into the new one.
     search: Mutex<Arc<Search>>,
     /// Scanned source, shared between module paths.
-    shelf: Mutex<HashMap<(String, PathBuf), Arc<Module>>>,
+    shelf: Mutex<FxHashMap<(String, OsString), Arc<Module>>>,
     is_done: AtomicBool,
 }
 
@@ -109,7 +111,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl<'a> Modules<'a> {
-    pub fn new(environment: &'a Environment<'a>, hooks: &'a Hooks, early: &'a HashSet<String>) -> Self {
+    pub fn new(environment: &'a Environment<'a>, hooks: &'a Hooks, early: &'a FxHashSet<String>) -> Self {
         let search = Mutex::new(Search { path: environment.path.clone(), ..Search::default() }.into());
         Self { environment, hooks, early, search, shelf: Mutex::default(), is_done: false.into() }
     }
@@ -120,7 +122,7 @@ impl<'a> Modules<'a> {
 
     /// Changes the module path, and gives the top-level names that it resolves differently.
     /// Of those, the modules that `stays` picks keep their names all the same.
-    pub fn search_in(&self, folders: &Folders, stays: impl Fn(&Module) -> bool) -> HashSet<String> {
+    pub fn search_in(&self, folders: &Folders, stays: impl Fn(&Module) -> bool) -> FxHashSet<String> {
         let old = self.current();
         let path = [&folders.front[..], &self.environment.path, &folders.back, &folders.guessed].concat();
         let new = Search { folders: folders.clone(), path, by_name: Mutex::default() };
@@ -131,9 +133,9 @@ impl<'a> Modules<'a> {
                 && self.environment.resolver.may_hold(name, &concerned)
                 && self.locate(name, &new).and_then(|it| it.found) != module.as_ref().and_then(|it| it.found.clone())
         };
-        let changed: HashSet<_> = by_name.iter().filter(is_changed).map(|(name, _)| name.clone()).collect();
+        let changed: FxHashSet<_> = by_name.iter().filter(is_changed).map(|(name, _)| name.clone()).collect();
         let goes = |name: &&String| !by_name[*name].as_deref().is_some_and(&stays);
-        let gone: HashSet<_> = changed.iter().filter(goes).map(String::as_str).collect();
+        let gone: FxHashSet<_> = changed.iter().filter(goes).map(String::as_str).collect();
         by_name.retain(|name, _| !gone.contains(top_of(name)));
         *lock(&self.search) = Search { by_name: by_name.into(), ..new }.into();
         changed
@@ -170,7 +172,7 @@ impl<'a> Modules<'a> {
         }
         let module = self.locate(name, &search).map(|module| match module.form() {
             Some(Form::Source) => {
-                let key = (module.name.clone(), module.file().to_owned());
+                let key = (module.name.clone(), module.file().into());
                 Arc::clone(lock(&self.shelf).entry(key).or_insert_with(|| module.into()))
             }
             _ => module.into(),

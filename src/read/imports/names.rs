@@ -1,6 +1,6 @@
 //! Whether a module has a name.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use super::dynamic::{around, prepares};
 use super::environment::Zone;
@@ -41,7 +41,7 @@ pub enum Presence {
 
 impl Modules<'_> {
     pub fn presence(&self, module: &Module, name: &str) -> Presence {
-        match self.search(module, name, &mut HashSet::new()) {
+        match self.search(module, name, &mut FxHashSet::default()) {
             Presence::Unsure if module.zone == Zone::Site && self.is_known_gone(module, name) => Presence::Missing,
             presence => presence,
         }
@@ -50,7 +50,7 @@ impl Modules<'_> {
     /// History also records a submodule that went while a function of its name stayed, as `torch.tensor` did.
     fn is_known_gone(&self, module: &Module, name: &str) -> bool {
         let dotted = format!("{}.{name}", module.name);
-        let is_starred = |star: &String| self.export(star, name, &mut HashSet::new()) == Presence::Bound;
+        let is_starred = |star: &String| self.export(star, name, &mut FxHashSet::default()) == Presence::Bound;
         self.environment.absence(&dotted).is_some()
             && !module.text().is_some_and(|text| text.contains(&format!("{dotted}(")))
             && (self.is_lazy(module) || !self.scan(module).stars.iter().any(is_starred))
@@ -62,7 +62,7 @@ impl Modules<'_> {
         !scan.unfollowed.is_empty() && (scan.has_stub || LAZY_MARKS.iter().any(|mark| scan.binds(mark)))
     }
 
-    fn search(&self, module: &Module, name: &str, seen: &mut HashSet<String>) -> Presence {
+    fn search(&self, module: &Module, name: &str, seen: &mut FxHashSet<String>) -> Presence {
         if OF_EVERY_MODULE.contains(&name) {
             return Presence::Bound;
         }
@@ -76,7 +76,7 @@ impl Modules<'_> {
         }
     }
 
-    fn search_source(&self, module: &Module, name: &str, seen: &mut HashSet<String>) -> Presence {
+    fn search_source(&self, module: &Module, name: &str, seen: &mut FxHashSet<String>) -> Presence {
         let scan = self.scan(module);
         if scan.binds(name) {
             return Presence::Bound;
@@ -102,7 +102,7 @@ impl Modules<'_> {
         }
     }
 
-    fn search_lazy(&self, module: &Module, name: &str, seen: &mut HashSet<String>) -> Presence {
+    fn search_lazy(&self, module: &Module, name: &str, seen: &mut FxHashSet<String>) -> Presence {
         let scan = self.scan(module);
         let mut homes =
             scan.unfollowed.iter().filter(|(home, names)| *home != module.name && names.iter().any(|it| it == name));
@@ -136,7 +136,7 @@ impl Modules<'_> {
     }
 
     /// What `from source import *` does for a name: bound, missing or unsure.
-    fn export(&self, source: &str, name: &str, seen: &mut HashSet<String>) -> Presence {
+    fn export(&self, source: &str, name: &str, seen: &mut FxHashSet<String>) -> Presence {
         let Some(module) = self.get(source).filter(|_| seen.len() < LONGEST_SEARCH) else { return Presence::Unsure };
         if !seen.insert(source.to_owned()) {
             return Presence::Missing;

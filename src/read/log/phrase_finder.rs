@@ -3,6 +3,8 @@
 //! Only every fourth 4-byte window of the text is looked up. Each phrase enters four adjacent
 //! windows in the table, so one of them is sampled wherever the phrase starts.
 
+use std::ops::Range;
+
 /// What the phrases in a line say of it, one bit for each meaning.
 pub type Marks = u16;
 
@@ -18,7 +20,9 @@ const FOLD: u32 = 0x2020_2020;
 pub const SHORTEST: usize = WINDOW + 1;
 
 pub struct PhraseFinder {
-    phrases: Vec<(String, Marks)>,
+    /// All the phrases, one after another.
+    text: Vec<u8>,
+    phrases: Vec<(Range<usize>, Marks)>,
     /// For each hash, whether a phrase has such a window (`ANY`), and whether one that `find` seeks has (`SOUGHT`).
     filter: Box<[u8; 1 << FILTER_BITS]>,
     /// One more than the index of each bucket's first entry.
@@ -47,23 +51,37 @@ fn fold(bytes: [u8; WINDOW]) -> u32 {
 
 /// Each value that the window at `offset` can have around an occurrence of `phrase`.
 fn windows(phrase: &[u8], offset: i32) -> impl Iterator<Item = u32> {
-    let byte = move |at: usize| usize::try_from(offset + at as i32).ok().and_then(|at| phrase.get(at)).copied();
-    let is_whole = byte(0).is_some() && byte(WINDOW - 1).is_some();
-    let wildcards = (0x20..=if is_whole { 0x20 } else { u8::MAX }).filter(|wildcard| wildcard & 0x20 != 0);
-    wildcards.map(move |wildcard| fold(std::array::from_fn(|at| byte(at).unwrap_or(wildcard))))
+    let (known, wildcard) = match (offset, &phrase[offset.max(0) as usize..]) {
+        (-1, &[a, b, c, ..]) => ([0, a, b, c], Some(0)),
+        (_, &[a, b, c, d, ..]) => ([a, b, c, d], None),
+        (_, &[a, b, c]) => ([a, b, c, 0], Some(24)),
+        _ => unreachable!("a window has at most one wildcard"),
+    };
+    // Folding sets one bit of each byte, which leaves seven to vary.
+    let values = 0..if wildcard.is_some() { 128u32 } else { 1 };
+    values.map(move |value| fold(known) | (value & 0x1f | (value & 0x60) << 1) << wildcard.unwrap_or(0))
 }
 
 impl PhraseFinder {
     /// `find` will stop at the phrases that have any of the `sought` marks.
-    pub fn new(phrases: impl Iterator<Item = (String, Marks)>, sought: Marks) -> Self {
-        let (phrases, short): (Vec<_>, Vec<_>) = phrases.partition(|(phrase, _)| phrase.len() >= SHORTEST);
+    pub fn new<'a>(all: impl Iterator<Item = (&'a str, Marks)>, sought: Marks) -> Self {
+        let (mut text, mut phrases, mut everywhere) = (Vec::new(), Vec::new(), 0);
+        for (phrase, marks) in all {
+            if phrase.len() < SHORTEST {
+                everywhere |= marks;
+                continue;
+            }
+            phrases.push((text.len()..text.len() + phrase.len(), marks));
+            text.extend_from_slice(phrase.as_bytes());
+        }
         let mut finder = Self {
+            text,
             phrases,
             filter: vec![0; 1 << FILTER_BITS].try_into().expect("the length is the array's"),
             buckets: vec![0; 1 << BUCKET_BITS],
             entries: Vec::new(),
             sought,
-            everywhere: short.iter().fold(0, |all, (_, marks)| all | marks),
+            everywhere,
         };
         finder.index(|phrase| phrase.len().saturating_sub(2 * WINDOW - 1) as i32 / 2);
         finder
@@ -89,11 +107,12 @@ impl PhraseFinder {
 
     fn index(&mut self, first_offset: impl Fn(&[u8]) -> i32) {
         for (index, (phrase, marks)) in self.phrases.iter().enumerate() {
-            let phrase = phrase.as_bytes();
+            let phrase = &self.text[phrase.clone()];
+            let bits = if marks & self.sought == 0 { ANY } else { ANY | SOUGHT };
             let first = first_offset(phrase).min(phrase.len() as i32 - 2 * WINDOW as i32 + 2);
             for offset in first..first + WINDOW as i32 {
                 for window in windows(phrase, offset) {
-                    self.filter[hash(window)] |= if marks & self.sought == 0 { ANY } else { ANY | SOUGHT };
+                    self.filter[hash(window)] |= bits;
                     let bucket = &mut self.buckets[hash(window) >> (FILTER_BITS - BUCKET_BITS)];
                     self.entries.push(Entry { window, phrase: index as u32, offset, next: *bucket });
                     *bucket = self.entries.len() as u32;
@@ -158,7 +177,7 @@ impl PhraseFinder {
                 && let (phrase, marks) = &self.phrases[entry.phrase as usize]
                 && let Some(start) = at.checked_add_signed(-entry.offset as isize)
                 && let Some(found) = text.get(start..start + phrase.len())
-                && found.eq_ignore_ascii_case(phrase.as_bytes())
+                && found.eq_ignore_ascii_case(&self.text[phrase.clone()])
                 && accept(*marks)
             {
                 return Some(start);
@@ -183,7 +202,7 @@ mod tests {
             is_tuned: bool,
         ) {
             let text = format!("{head}{}{tail}", phrases[0].to_uppercase());
-            let mut finder = PhraseFinder::new(phrases.iter().zip(0..).map(|(phrase, bit)| (phrase.clone(), 1 << bit)), 1);
+            let mut finder = PhraseFinder::new(phrases.iter().zip(0..).map(|(phrase, bit)| (phrase.as_str(), 1 << bit)), 1);
             if is_tuned {
                 finder.tune(head.as_bytes());
             }
@@ -196,7 +215,7 @@ mod tests {
 
     #[test]
     fn a_phrase_too_short_to_sample_lets_every_line_through() {
-        let finder = PhraseFinder::new([("oom".into(), 2)].into_iter(), 2);
+        let finder = PhraseFinder::new([("oom", 2)].into_iter(), 2);
         assert_eq!((finder.marks("fine"), finder.find(b"fine")), (2, Some(0)));
     }
 }

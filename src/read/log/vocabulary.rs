@@ -63,7 +63,7 @@ pub fn finder(rule_literals: &[&str], tables: &Tables) -> PhraseFinder {
         .zip(MARKS)
         .flat_map(|(meaning, marks)| phrases(tables, "log-phrases", meaning).map(move |phrase| (phrase, marks)));
     let all = own.chain(rule_literals.iter().chain(INVESTIGATED).map(|literal| (*literal, RULE)));
-    PhraseFinder::new(all.map(|(phrase, marks)| (phrase.to_owned(), marks)), WAKING)
+    PhraseFinder::new(all, WAKING)
 }
 
 /// Those of one meaning in a table.

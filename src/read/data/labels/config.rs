@@ -35,7 +35,8 @@ pub fn setting<'a>(text: &'a str, key: &str, sign: char) -> Option<(u64, &'a str
         let line = if sign == '=' { line.trim_start() } else { line }.trim_start_matches(['"', '\'']);
         Some(line.strip_prefix(key)?.trim_start_matches(['"', '\'']).trim_start().strip_prefix(sign)?.trim())
     };
-    (1..).zip(text.lines()).filter_map(|(number, line)| Some((number, value(line)?))).last()
+    let lines = text.contains(key).then(|| text.lines())?;
+    (1..).zip(lines).filter_map(|(number, line)| Some((number, value(line)?))).last()
 }
 
 pub fn is_config(path: &Path, text: &str) -> bool {

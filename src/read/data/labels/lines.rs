@@ -75,12 +75,11 @@ pub fn check_file(path: &Path, bytes: &[u8], schema: Schema, tally: &mut Tally) 
         return;
     }
     // Any other stray byte is part of a word that is no number.
-    if let Some((fault, why)) = encoding_fault(bytes).filter(|_| refused_mark(bytes).is_some()) {
+    if let Some((fault, why)) = refused_mark(bytes).and_then(|_| encoding_fault(bytes)) {
         tally.note(fault, path, Some(1), || why.to_owned());
     }
     // One long row makes these loaders read every row of the file as a polygon.
-    let has_polygons =
-        is_checked && schema.keypoints.is_none() && text.lines().any(|line| line.split_whitespace().nth(6).is_some());
+    let has_polygons = is_checked && schema.keypoints.is_none() && has_long_row(&text);
     if schema.format == Format::Yolov5 {
         let before = text[..text.len() - text.trim_start().len()].matches('\n').count() as u64;
         for (number, _) in
@@ -96,8 +95,9 @@ pub fn check_file(path: &Path, bytes: &[u8], schema: Schema, tally: &mut Tally) 
             continue;
         }
         tally.labels += 1;
-        numbers.clear();
-        let are_numbers = line.split_whitespace().all(|word| word.parse().map(|it| numbers.push(it)).is_ok());
+        // Other blanks than ASCII's are rare, and slow to look for.
+        let are_numbers =
+            parse_all(line.split_ascii_whitespace(), &mut numbers) || parse_all(line.split_whitespace(), &mut numbers);
         let faults = match numbers.split_first() {
             Some((&class, rest)) if are_numbers => {
                 [class_fault(class, schema, tally), shape_fault(rest, has_polygons, schema)]
@@ -111,6 +111,16 @@ pub fn check_file(path: &Path, bytes: &[u8], schema: Schema, tally: &mut Tally) 
             tally.shapes[usize::from(has_polygons)].get_or_insert_with(|| path.to_owned());
         }
     }
+}
+
+fn has_long_row(text: &str) -> bool {
+    let may_be_long = |line: &&str| line.bytes().filter(|byte| !byte.is_ascii_graphic()).count() >= 6;
+    text.lines().filter(may_be_long).any(|line| line.split_whitespace().nth(6).is_some())
+}
+
+fn parse_all<'a>(mut words: impl Iterator<Item = &'a str>, numbers: &mut Vec<f32>) -> bool {
+    numbers.clear();
+    words.all(|word| word.parse().map(|it| numbers.push(it)).is_ok())
 }
 
 fn text_fault(line: &str) -> Fault {

@@ -1,10 +1,12 @@
 //! Follows a dataset's splits to their images, and the images to their label files, as its loader would.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{fs, mem};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::config::{Config, Split};
 use super::is_label_name;
@@ -52,11 +54,11 @@ pub struct Survey {
     /// The label files, those of `train` first.
     pub labels: Vec<PathBuf>,
     pub train_labels: usize,
-    pub images: HashSet<PathBuf>,
+    pub images: FxHashSet<OsString>,
     /// Chosen at the first folder of images.
     pub target: Option<Target>,
     /// The folders of images, and of the labels that were found for them.
-    pub folders: HashSet<PathBuf>,
+    pub folders: FxHashSet<PathBuf>,
     /// The keys of the splits that were found, if only by guessing.
     pub found: Vec<&'static str>,
     pub tally: Tally,
@@ -117,7 +119,7 @@ struct Progress {
     /// The first folder with images, and the one in which their labels are looked for.
     first: Option<(PathBuf, PathBuf)>,
     /// A link may lead back up.
-    visited: HashSet<PathBuf>,
+    visited: FxHashSet<PathBuf>,
 }
 
 struct Walk<'a> {
@@ -293,7 +295,7 @@ impl Walk<'_> {
             self.survey.folders.extend([pair.folder.clone(), pair.label_folder.clone()]);
         }
         // Splits may overlap.
-        if !self.survey.images.insert(pair.folder.join(image)) {
+        if !self.survey.images.insert(pair.folder.join(image).into()) {
             return;
         }
         match (label, target) {
@@ -326,7 +328,7 @@ impl Walk<'_> {
             let pair = self.pair(folder, listing);
             let is_new = !self.survey.folders.contains(&pair.label_folder) && pair.label_folder != pair.folder;
             pair.images.files.iter().for_each(|image| self.add_image(&pair, image));
-            let stems: HashSet<_> = pair.images.files.iter().filter_map(|name| Path::new(name).file_stem()).collect();
+            let stems: FxHashSet<_> = pair.images.files.iter().filter_map(|name| Path::new(name).file_stem()).collect();
             let labels = pair.labels.files.iter().map(Path::new).filter(|name| is_new && is_label_name(name));
             for stray in labels.filter(|name| name.file_stem().is_some_and(|stem| !stems.contains(stem))) {
                 let text = || format!("{} has no image of that name", shown(folder, self.loader.caller));
@@ -353,7 +355,7 @@ impl Walk<'_> {
         }
         let (text, mut locator) = (text::decode(&bytes), self.locator.clone());
         locator.prefer(list.parent().unwrap_or(list).to_owned());
-        let (mut pairs, mut guesses) = (HashMap::new(), HashMap::new());
+        let (mut pairs, mut guesses) = (FxHashMap::default(), FxHashMap::default());
         let lines: Vec<_> = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
         for (index, &(number, line)) in lines.iter().enumerate() {
             // The loaders strip the whole text, and not each line.
@@ -380,7 +382,7 @@ impl Walk<'_> {
     }
 
     /// False if there is no such image.
-    fn add_listed(&mut self, image: &Path, pairs: &mut HashMap<PathBuf, Pair>) -> bool {
+    fn add_listed(&mut self, image: &Path, pairs: &mut FxHashMap<PathBuf, Pair>) -> bool {
         let (Some(folder), Some(name)) = (image.parent(), image.file_name()) else { return false };
         if !pairs.contains_key(folder) {
             if !self.loader.start.join(image).is_file() {

@@ -116,7 +116,7 @@ pub fn examine(
 
 /// As in `train/cat` and `val/cat`, and not as in `images/train` and `images/val`.
 fn has_a_folder_for_each_class(survey: &Survey, schema: Schema) -> bool {
-    let folders: HashSet<_> = survey.images.iter().filter_map(|image| image.parent()).collect();
+    let folders: HashSet<_> = survey.images.iter().filter_map(|image| Path::new(image).parent()).collect();
     let names: HashSet<_> = folders.iter().map(|folder| folder.file_name()).collect();
     let splits: HashSet<_> = folders.iter().filter_map(|folder| folder.parent()?.file_name()).collect();
     names.len() > 1 && splits.len() > 1 && schema.classes == Some(names.len() as u64)

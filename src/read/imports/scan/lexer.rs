@@ -49,7 +49,8 @@ impl<'a> Lexer<'a> {
     pub fn indent(&mut self) -> Option<usize> {
         loop {
             let rest = self.text.as_bytes().get(self.at..)?;
-            let indent = rest.iter().position(|byte| !matches!(byte, b' ' | b'\t'))?;
+            let spaces = spaces(rest);
+            let indent = spaces + rest[spaces..].iter().position(|byte| !matches!(byte, b' ' | b'\t'))?;
             match rest[indent] {
                 b'\n' | b'\r' | 0x0c => self.at += indent + 1,
                 b'#' => self.at += memchr(b'\n', rest)? + 1,
@@ -60,6 +61,7 @@ impl<'a> Lexer<'a> {
 
     pub fn logical_line(&mut self, tokens: &mut Vec<Token<'a>>) {
         tokens.clear();
+        self.at += spaces(self.text.as_bytes().get(self.at..).unwrap_or_default());
         let bytes = self.text.as_bytes();
         let mut depth = 0u32;
         while let Some(&byte) = bytes.get(self.at) {
@@ -68,7 +70,11 @@ impl<'a> Lexer<'a> {
             let mut level = depth;
             let class = match byte {
                 b'\n' if depth == 0 => return,
-                b' ' | b'\t' | b'\r' | b'\n' | 0x0c => continue,
+                b'\n' => {
+                    self.at += spaces(&bytes[self.at..]);
+                    continue;
+                }
+                b' ' | b'\t' | b'\r' | 0x0c => continue,
                 b'\\' => {
                     self.at = self.line_end(start) + 1;
                     continue;
@@ -91,7 +97,8 @@ impl<'a> Lexer<'a> {
                     Class::Sign
                 }
                 _ if is_word(byte) => {
-                    self.at += bytes[self.at..].iter().take_while(|&&byte| is_word(byte)).count();
+                    let rest = &bytes[self.at..];
+                    self.at += rest.iter().position(|&byte| !is_word(byte)).unwrap_or(rest.len());
                     let is_prefix = || bytes[start..self.at].iter().all(|byte| b"rbfutRBFUT".contains(byte));
                     if matches!(bytes.get(self.at), Some(b'"' | b'\'')) && is_prefix() {
                         continue;
@@ -178,6 +185,19 @@ impl<'a> Lexer<'a> {
         self.at = bytes.len();
         self.lost = true;
     }
+}
+
+/// How many spaces `bytes` starts with, counted eight at a time. Those among its last few bytes may be left out.
+fn spaces(bytes: &[u8]) -> usize {
+    let mut count = 0;
+    for word in bytes.as_chunks::<8>().0 {
+        let others = u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8]);
+        count += others.trailing_zeros() as usize / 8;
+        if others != 0 {
+            break;
+        }
+    }
+    count
 }
 
 fn seems_unfinished(line: &[u8]) -> bool {

@@ -10,7 +10,7 @@ mod simple;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use condition::Setting;
 pub use lexer::is_word;
@@ -104,8 +104,8 @@ pub fn scan(text: &str, place: &Place, setting: &Setting) -> Scan {
         place,
         setting,
         scan: Scan { bound: " ".into(), ..Scan::default() },
-        aliases: HashMap::new(),
-        used: HashSet::new(),
+        aliases: FxHashMap::default(),
+        used: FxHashSet::default(),
         lazy_annotations: setting.version >= [3, 14, 0],
     };
     let context = Context { live: place.runs, in_class: false, in_try: false, in_handler: false, depth: 0 };
@@ -123,8 +123,8 @@ struct Scanner<'a> {
     setting: &'a Setting<'a>,
     scan: Scan,
     /// Local names that surely stand for something of another package.
-    aliases: HashMap<&'a str, String>,
-    used: HashSet<String>,
+    aliases: FxHashMap<&'a str, String>,
+    used: FxHashSet<String>,
     lazy_annotations: bool,
 }
 

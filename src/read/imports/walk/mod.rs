@@ -5,9 +5,11 @@ mod compiled;
 mod gates;
 mod path;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::environment::Zone;
 use super::failure::{Failure, Frame, Problem, Raised};
@@ -31,10 +33,10 @@ pub struct Walk<'w, 's, 'c> {
     scope: &'w rayon::Scope<'s>,
     compiled: &'w mut Compiled<'c>,
     /// `sys.modules`, and the imports that failed. A module counts as imported once it has begun.
-    outcomes: HashMap<String, Result<(), Raised>>,
+    outcomes: FxHashMap<String, Result<(), Raised>>,
     pub imported: Vec<Arc<Module>>,
     /// What earlier programs imported, and a change of path took out of `imported`.
-    forgotten: HashMap<String, Arc<Module>>,
+    forgotten: FxHashMap<String, Arc<Module>>,
     /// Failures that the program survives, but that the user would want to know of.
     pub risks: Vec<Raised>,
     /// The modules that may or may not be there, by the file whose edit of the path leaves that open.
@@ -62,9 +64,9 @@ impl<'w, 's, 'c> Walk<'w, 's, 'c> {
             modules,
             scope,
             compiled,
-            outcomes: HashMap::new(),
+            outcomes: FxHashMap::default(),
             imported: Vec::new(),
-            forgotten: HashMap::new(),
+            forgotten: FxHashMap::default(),
             risks: Vec::new(),
             unsettled: BTreeMap::new(),
             reached: BTreeMap::new(),

@@ -3,9 +3,11 @@
 //! Libraries are walked once for all programs, and the user's modules once for programs with one path.
 //! Whatever a change of path makes doubtful is forgotten, and a program that may have seen it is run again.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::Walk;
 use crate::python::finder::Form;
@@ -38,7 +40,7 @@ pub struct PathState {
     pub unknown_edit: Option<String>,
     spoilt: Spoilt,
     /// The top-level names that libraries have imported, or tried to.
-    asked_by_libraries: HashSet<String>,
+    asked_by_libraries: FxHashSet<String>,
 }
 
 impl Walk<'_, '_, '_> {
@@ -91,7 +93,7 @@ impl Walk<'_, '_, '_> {
     }
 
     /// `changed` holds the top-level names that now mean another module.
-    fn spoilt_by(&self, changed: &HashSet<String>) -> Spoilt {
+    fn spoilt_by(&self, changed: &FxHashSet<String>) -> Spoilt {
         if changed.is_disjoint(&self.path.asked_by_libraries) { Spoilt::Project } else { Spoilt::Everything }
     }
 

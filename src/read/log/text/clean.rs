@@ -36,7 +36,7 @@ pub fn with_straight_quotes(text: &str) -> Cow<'_, str> {
 
 /// Colour codes lose their escape character in many pastes.
 fn has_bare_colour(line: &str) -> bool {
-    line.contains("[0m") || line.contains("[39m") || line.contains("[0;3") || line.contains("[1;3")
+    memchr_iter(b'[', line.as_bytes()).any(|at| super::starts_with_any(&line[at + 1..], &["0m", "39m", "0;3", "1;3"]))
 }
 
 fn without_controls(line: &str) -> String {

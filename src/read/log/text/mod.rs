@@ -85,9 +85,19 @@ pub fn after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {
     split(text, marker).map(|(_, rest)| rest)
 }
 
-/// `split_once`, without its costly set-up in the usual case that the marker is absent.
+/// `split_once`, by way of `offsets`.
 pub fn split<'a>(text: &'a str, marker: &str) -> Option<(&'a str, &'a str)> {
-    if text.contains(marker) { text.split_once(marker) } else { None }
+    offsets(text, marker).next().map(|at| (&text[..at], &text[at + marker.len()..]))
+}
+
+/// Where `marker` starts. For one line, the standard search spends longer on its set-up than this does in all.
+#[inline]
+pub fn offsets(text: &str, marker: &str) -> impl Iterator<Item = usize> {
+    // Blanks are too common to stop at.
+    let lead = marker.bytes().position(|byte| byte != b' ').unwrap_or(0);
+    let starts =
+        memchr::memchr_iter(marker.as_bytes()[lead], text.as_bytes()).filter_map(move |at| at.checked_sub(lead));
+    starts.filter(move |&at| text.as_bytes()[at..].starts_with(marker.as_bytes()))
 }
 
 /// The last part of a path from any system.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::raised::{self, HEADER};
-use super::{after, contains_any, cut};
+use super::{after, contains_any, cut, offsets};
 
 /// The text of a JSON-lines record, with its level in front as a logger would print it.
 pub fn json_record(line: &str) -> Option<String> {
@@ -41,7 +41,7 @@ pub fn json_record(line: &str) -> Option<String> {
 
 /// A traceback within a quoted string.
 pub fn escaped(line: &str) -> Option<String> {
-    let has_frames = contains_any(line, &["\\n  File ", "call last):\\n"]);
+    let has_frames = line.contains('\\') && contains_any(line, &["\\n  File ", "call last):\\n"]);
     has_frames.then(|| {
         let parts = line.split("\\\\").map(|part| part.replace("\\n", "\n").replace("\\\"", "\"").replace("\\'", "'"));
         parts.collect::<Vec<_>>().join("\\")
@@ -86,10 +86,6 @@ pub fn breaks(line: &str) -> Vec<usize> {
     found.sort_unstable();
     found.dedup();
     found
-}
-
-fn offsets<'a>(line: &'a str, marker: &'a str) -> impl Iterator<Item = usize> {
-    line.contains(marker).then(|| line.match_indices(marker)).into_iter().flatten().map(|(at, _)| at)
 }
 
 fn last_word(line: &str, before: usize) -> usize {

@@ -29,7 +29,7 @@ pub fn header(text: &str) -> Option<&str> {
 
 /// `File "train.py", line 3, in main`.
 pub fn frame(text: &str) -> Option<Place<'_>> {
-    let (path, rest) = text.trim_start_matches(['`', '*']).strip_prefix("File \"")?.split_once("\", line ")?;
+    let (path, rest) = split(text.trim_start_matches(['`', '*']).strip_prefix("File \"")?, "\", line ")?;
     let (line, rest) = number(rest)?;
     let function = rest.trim_start_matches(',').strip_prefix(" in").unwrap_or_default().trim_start();
     let function = function.split(' ').next().unwrap_or_default();

@@ -8,7 +8,7 @@ use super::parts::{Dialect, Link, Piece, Raised, Taken, Traceback};
 use super::{cpython, ipython, mixed, pytest, rich, tensorflow};
 use crate::read::log::line::{Line, Recent};
 use crate::read::log::text::raised::{self, Raise};
-use crate::read::log::text::{contains_any, indent, starts_with_any};
+use crate::read::log::text::{contains_any, indent, split, starts_with_any};
 use crate::read::log::timeline::Activity;
 use crate::read::log::vocabulary::{ENDING, ERROR, FATAL, TRACE};
 use crate::secrets;
@@ -181,7 +181,7 @@ impl Open {
 
     pub fn take(&mut self, line: &Line, activity: Activity, texts: &mut Texts) -> Step {
         let mut text = line.body.trim_end();
-        self.is_group |= line.has(TRACE) && text.contains("Exception Group Traceback");
+        self.is_group |= line.has(TRACE) && split(text, "Exception Group Traceback").is_some();
         if self.is_group
             && let Some(inside) = cpython::without_margin(text)
         {
