@@ -69,7 +69,14 @@ impl LargeFile {
         self.blocks.get(at / BLOCK)?.get_or_init(read).get(at % BLOCK..).filter(|rest| !rest.is_empty())
     }
 
+    #[inline]
     pub fn array<const N: usize>(&self, at: usize) -> Option<[u8; N]> {
+        let kept = self.blocks.get(at / BLOCK)?.get().and_then(|block| block.get(at % BLOCK..)?.first_chunk());
+        kept.copied().or_else(|| self.read_array(at))
+    }
+
+    #[cold]
+    fn read_array<const N: usize>(&self, at: usize) -> Option<[u8; N]> {
         let rest = self.rest_of_block(at)?;
         rest.first_chunk()
             .copied()

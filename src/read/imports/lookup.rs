@@ -1,7 +1,5 @@
 //! Whether the installed files have a dotted name.
 
-use std::collections::HashSet;
-
 use super::environment::Environment;
 use super::hooks::Hooks;
 use super::modules::Modules;
@@ -24,7 +22,7 @@ pub struct Reach {
 }
 
 pub fn with<T>(environment: &Environment, ask: impl FnOnce(&Lookup) -> T) -> T {
-    let (hooks, early) = (Hooks::read(environment), HashSet::new());
+    let (hooks, early) = (Hooks::read(environment), Default::default());
     ask(&Lookup { environment, modules: Modules::new(environment, &hooks, &early) })
 }
 

@@ -11,6 +11,7 @@ use super::dynamic::DynamicUse;
 use super::environment::{Environment, Zone};
 use super::hooks::Hooks;
 use super::pins::all_pins_on;
+pub use super::scan::top_of;
 use super::scan::{self, Place, Scan, Setting, Step};
 use super::search::Folders;
 use crate::python::finder::{Form, Found};
@@ -33,14 +34,15 @@ pub struct Module {
     scan: OnceLock<Scan>,
     dynamic_use: OnceLock<DynamicUse>,
     source: OnceLock<Option<Source>>,
+    pub is_lazy: OnceLock<bool>,
     is_claimed: AtomicBool,
 }
 
 impl Module {
     fn new(name: &str, found: Option<Found>, zone: Zone, root: &str) -> Self {
         let (name, root) = (name.to_owned(), root.to_owned());
-        let (scan, dynamic_use, source) = Default::default();
-        Self { name, found, zone, root, scan, dynamic_use, source, is_claimed: false.into() }
+        let (scan, dynamic_use, source, is_lazy) = Default::default();
+        Self { name, found, zone, root, scan, dynamic_use, source, is_lazy, is_claimed: false.into() }
     }
 
     /// Code that is run rather than imported.
@@ -80,10 +82,6 @@ impl Module {
     pub fn dynamic_use(&self) -> &DynamicUse {
         self.dynamic_use.get_or_init(|| DynamicUse::of(&self.text().unwrap_or_default()))
     }
-}
-
-pub fn top_of(dotted: &str) -> &str {
-    dotted.split('.').next().unwrap_or(dotted)
 }
 
 /// One module path, and what each name means under it.

@@ -59,7 +59,8 @@ impl Modules<'_> {
     /// Whether the module stands for a table of names that it imports on demand.
     pub fn is_lazy(&self, module: &Module) -> bool {
         let scan = self.scan(module);
-        !scan.unfollowed.is_empty() && (scan.has_stub || LAZY_MARKS.iter().any(|mark| scan.binds(mark)))
+        let is_marked = || scan.has_stub || LAZY_MARKS.iter().any(|mark| scan.binds(mark));
+        !scan.unfollowed.is_empty() && *module.is_lazy.get_or_init(is_marked)
     }
 
     fn search(&self, module: &Module, name: &str, seen: &mut FxHashSet<String>) -> Presence {

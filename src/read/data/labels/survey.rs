@@ -1,5 +1,6 @@
 //! Follows a dataset's splits to their images, and the images to their label files, as its loader would.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
@@ -108,6 +109,8 @@ struct Pair {
     images: Listing,
     label_folder: PathBuf,
     labels: Listing,
+    /// Whether a label has been found for any of the images.
+    has_labels: Cell<bool>,
 }
 
 /// How one split is going.
@@ -279,6 +282,7 @@ impl Walk<'_> {
             images,
             labels: self.list(&label_folder),
             label_folder,
+            has_labels: Cell::new(false),
         }
     }
 
@@ -291,7 +295,7 @@ impl Walk<'_> {
         self.split.images += 1;
         self.split.labelled += u64::from(label.is_some());
         self.split.first.get_or_insert_with(|| (pair.folder.clone(), pair.label_folder.clone()));
-        if label.is_some() && !self.survey.folders.contains(&pair.label_folder) {
+        if label.is_some() && !pair.has_labels.replace(true) && !self.survey.folders.contains(&pair.label_folder) {
             self.survey.folders.extend([pair.folder.clone(), pair.label_folder.clone()]);
         }
         // Splits may overlap.

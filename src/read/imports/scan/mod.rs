@@ -88,6 +88,11 @@ impl Scan {
     }
 }
 
+/// The first part of a dotted name. It is asked for so often that `split` would show.
+pub fn top_of(dotted: &str) -> &str {
+    &dotted[..dotted.bytes().position(|byte| byte == b'.').unwrap_or(dotted.len())]
+}
+
 /// Where the source stands among packages.
 pub struct Place<'a> {
     /// What `from . import` starts from.

@@ -1,7 +1,7 @@
 //! Statements without a block: imports, assignments and expressions.
 
 use super::lexer::{Class, Token};
-use super::{Context, Scanner, Step, unseen};
+use super::{Context, Scanner, Step, top_of, unseen};
 use crate::python::finder::absolute_name;
 
 /// In tokens. Resolving a name takes time that grows with the square of its parts.
@@ -150,7 +150,7 @@ impl<'a> Scanner<'a> {
 
     fn bind_import(&mut self, name: &'a str, module: &str, member: Option<&str>, context: Context) {
         self.bind(name, context);
-        let is_foreign = !module.is_empty() && module.split('.').next() != self.place.package.split('.').next();
+        let is_foreign = !module.is_empty() && top_of(module) != top_of(self.place.package);
         if context.live && is_foreign && !context.in_handler && !context.in_class {
             self.aliases.insert(name, member.map_or_else(|| module.to_owned(), |member| format!("{module}.{member}")));
         }
