@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::dotted::{self, length, prefixes, split, top};
+use super::dotted::{self, prefixes, split, top};
 use super::listed::Listed;
 use crate::read::imports::knowledge::Change;
 use crate::read::imports::lookup::Lookup;
@@ -42,7 +42,10 @@ impl<'a> Renames<'a> {
         let gone = match self.listed.name(name) {
             Some((old, row)) => match row.get("new") {
                 Some(new) => {
-                    let new = self.confirmed(&new.replace('*', split(old).1), &name[old.len()..]);
+                    let new = format!("{}{}", new.replace('*', split(old).1), &name[old.len()..]);
+                    // A row is trusted unless the installed files deny it.
+                    let new =
+                        Some(new).filter(|it| top(it) == "object" || self.lookup.reach(it).has_next != Some(false));
                     Gone { dist: row.text("dist"), old: old.to_owned(), new, unless: row.text("unless") }
                 }
                 None => Gone { new: None, ..self.recorded(name)? },
@@ -50,16 +53,6 @@ impl<'a> Renames<'a> {
             None => self.recorded(name)?,
         };
         self.heeds(gone.dist).then_some(gone)
-    }
-
-    /// A listed name is trusted unless the files deny it. What a listed submodule holds must be seen there.
-    fn confirmed(&self, listed: &str, rest: &str) -> Option<String> {
-        let new = format!("{listed}{rest}");
-        let is_there = top(listed) == "object" || {
-            let reach = self.lookup.reach(&new);
-            reach.has_next.unwrap_or(reach.modules < length(listed) || length(listed) == 1)
-        };
-        is_there.then_some(new)
     }
 
     /// From the history of releases, where the installed files bear it out.

@@ -41,7 +41,7 @@ fn project() -> Project {
         &[],
         &[("lab/__init__.py", LAB), ("lab/filters.py", filters), ("lab/tools.py", "a = 1")],
     );
-    project.install("shelf 1.0", &[], &[("shelf.py", "def keep(): pass\n")]);
+    project.install("shelf 1.0", &[], &[("shelf.py", "def keep(): pass\ndef __getattr__(name): return 1\n")]);
     project.sandbox.write("team/tables/edits.tsv", EDITS);
     project.sandbox.write("team/tables/api.tsv", API);
     project.sandbox.write("train.py", "from lab import add_up\n");
@@ -161,6 +161,7 @@ fn aliases_values_and_layout_are_kept() {
 fn a_from_statement_is_split_by_new_home() {
     project().assert_rewrites(&[
         ("from lab import smooth as s, Window\n", "from lab.filters import smooth as s, Window\n"),
+        ("from lab.store import made_on_demand\n", "from shelf import made_on_demand\n"),
         ("from lab import store\n", "import shelf as store\n"),
         ("from lab import legacy\n", "from lab import filters as legacy\n"),
         (
