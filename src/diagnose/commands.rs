@@ -13,7 +13,7 @@ use crate::python::frameworks;
 use crate::python::requirement::Request;
 use crate::python::version;
 use crate::resolve::command;
-use crate::resolve::install::{Installation, index_to_keep};
+use crate::resolve::install::{Installation, index_to_keep, installed};
 use crate::resolve::machine::Machine;
 use crate::resolve::{cuda, release};
 use crate::rules::Tables;
@@ -91,6 +91,7 @@ fn install_framework(arguments: &[Value], facts: &Facts, tables: &Tables) -> Res
     let requests: Vec<Request> = names.iter().filter_map(|name| name.parse().ok()).collect();
     let framework = requests.first().and_then(|request| frameworks::framework_of(&request.name));
     let framework = framework.ok_or_else(|| mistake(format!("{names:?} names no framework")))?;
+    let mut machine = machine.keeping(installed(framework, facts).map(|(_, package)| package));
     let knows_gpus =
         !machine.gpus.is_empty() && machine.gpus.iter().all(|it| it.compute_capability.is_some() || it.gfx.is_some());
     if machine.wants != Some("rocm") && (knows_gpus || machine.driver.cuda.is_some()) {

@@ -9,15 +9,17 @@ use regex::Regex;
 use super::commands;
 use super::ledger::Ledger;
 use super::missing::mistake;
-use crate::model::size;
+use crate::model::facts::normalise_name;
+use crate::model::{Facts, listed, size};
 use crate::python::range::Range;
 use crate::python::version::Version;
+use crate::resolve::history;
 use crate::rules::{Row, Tables, holds_one};
 
 pub fn environment(ledger: &Arc<Ledger>, tables: Tables) -> Environment<'static> {
     let mut environment = Environment::new();
     environment.add_filter("size", |bytes: f64| size::show(bytes as u64));
-    environment.add_filter("listed", listed);
+    environment.add_filter("listed", |items: Vec<String>| listed(&items));
     environment.add_test("containing", |text: &str, part: &str| text.contains(part));
     environment.add_function("known", |value: Value| !value.is_undefined());
     environment.add_function("satisfies", satisfies);
@@ -31,6 +33,14 @@ pub fn environment(ledger: &Arc<Ledger>, tables: Tables) -> Environment<'static>
         Some(package) => Value::from(package.version.as_str()),
         None if known.lists_all_packages() => Value::from(()),
         None => Value::UNDEFINED,
+    });
+    let (known, releases) = (Arc::clone(&ledger.facts), tables.clone());
+    environment
+        .add_function("lacks_wheel", move |name: &str, version: &str| lacks_wheel(name, version, &known, &releases));
+    let modules = tables.clone();
+    environment.add_function("is_published", move |name: &str| {
+        let name = normalise_name(name);
+        modules.rows("modules").any(|row| row.text("dist") == name && row.text("kind") == "pypi")
     });
     commands::register(&mut environment, ledger, &tables);
     let known = tables.clone();
@@ -76,12 +86,15 @@ fn satisfies(version: Value, range: &str) -> Result<Value, Error> {
     Ok(release.map_or(Value::UNDEFINED, |release| range.contains(&release).into()))
 }
 
-/// Such as `a, b and c`.
-fn listed(items: Vec<String>) -> String {
-    match items.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => items.concat(),
-    }
+/// For a release that has no wheel for this Python: the Pythons that it has one for, and the first release that has.
+fn lacks_wheel(name: &str, version: &str, facts: &Facts, tables: &Tables) -> Option<Value> {
+    let (name, python) = (normalise_name(name), history::minor(facts.python.version.as_str()?)?);
+    let release = history::find(&name, &version.parse().ok()?, tables).filter(|it| !it.serves(python))?;
+    let first = history::all(&name, tables).into_iter().rfind(|it| it.serves(python) && it.version > release.version);
+    let first = first.map(|it| format!("{name}>={}", it.version));
+    let (oldest, newest) = release.pythons();
+    let nearest = format!("3.{}", newest.filter(|it| *it < python).unwrap_or(oldest));
+    Some(Value::from_pairs([("pythons", Some(release.python_names())), ("nearest", Some(nearest)), ("first", first)]))
 }
 
 fn bytes(text: Value) -> Value {

@@ -64,7 +64,7 @@ impl<'a> Judge<'a> {
     /// For a log that was written elsewhere.
     fn investigate(&mut self, observations: &mut [Observation], facts: &Facts) -> anyhow::Result<()> {
         let knowledge = self.knowledge.take().map_or_else(|| knowledge::of(self.catalogue), Ok)?;
-        investigate(observations, self.knowledge.insert(knowledge), facts, None);
+        investigate(observations, self.knowledge.insert(knowledge), &self.catalogue.tables(), facts, None);
         Ok(())
     }
 

@@ -95,7 +95,8 @@ impl Context {
     pub(super) fn investigate(&self, observations: &mut [Observation], facts: &Facts) -> Result<()> {
         if observations.iter().any(|observation| observation.seen.kind().is_from_log()) {
             let local = (!self.options.no_host && self.options.host.is_none()).then_some(&self.caller);
-            diagnose::investigate(observations, &diagnose::knowledge::of(&self.catalogue)?, facts, local);
+            let (knowledge, tables) = (diagnose::knowledge::of(&self.catalogue)?, self.catalogue.tables());
+            diagnose::investigate(observations, &knowledge, &tables, facts, local);
         }
         Ok(())
     }
@@ -126,6 +127,10 @@ impl Context {
             ignored.is_none()
         });
         skipped.dedup();
+        // A plan's commands are its own answer.
+        if command != "plan" {
+            super::installs::settle(&mut diagnosis.findings, &facts, self);
+        }
         skipped.extend(reading.unreadable.iter().map(|why| Skipped::new(Skipped::UNREADABLE, why)));
         let otherwise = if reading.unreadable.is_empty() { otherwise } else { Verdict::Unknown };
         let report = Report::new(command, diagnosis.findings, facts, otherwise);

@@ -10,6 +10,7 @@ use crate::engine::Context;
 use crate::model::{Facts, Reading};
 use crate::python::source::{Source, Sources, silenced_ids, walk};
 use crate::read::imports::{self, Request, Script};
+use crate::read::manifests::project::code::failing_asserts;
 use crate::system::Caller;
 
 /// The files that it parses are left in `sources`.
@@ -29,6 +30,8 @@ pub fn examine(paths: &[PathBuf], facts: &Facts, sources: &mut Sources, context:
         scripts: &scripts,
         given: &Vec::from_iter(files.into_iter().map(|(file, _)| file)),
     });
+    let tables = context.catalogue.tables();
+    reading.observations.extend(scripts.iter().flat_map(|it| failing_asserts(&it.path, &it.source, facts, &tables)));
     reading.observations.retain(|observation| {
         let code = observation.location.as_ref().and_then(|location| location.code.as_deref());
         let ids = silenced_ids(code.unwrap_or_default());

@@ -11,6 +11,7 @@ pub mod fix;
 pub mod forward;
 mod host;
 mod imports;
+mod installs;
 pub mod plan;
 pub mod rules;
 pub mod run;

@@ -23,3 +23,11 @@ pub use level::{Confidence, FixKind, Severity};
 pub use observation::{Aftermath, Basis, Fault, Force, Moment, Observation, Reading};
 pub use report::{Checked, Report, SCHEMA, Skipped, Verdict};
 pub use shape::Shape;
+
+/// Such as `a, b and c`.
+pub fn listed(items: &[String]) -> String {
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}

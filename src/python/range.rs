@@ -45,6 +45,21 @@ impl Range {
         self.limits.iter().all(|limit| limit.contains(version))
     }
 
+    /// For what is installed: a pre-release is taken for the release that it leads to, or for itself.
+    pub fn admits(&self, version: &Version) -> bool {
+        self.contains(version) || self.contains(&version.only_release())
+    }
+
+    /// The one version that it names with `==`.
+    pub fn pinned(&self) -> Option<&Version> {
+        self.limits.iter().find(|limit| *limit.operator() == Operator::Equal).map(VersionSpecifier::version)
+    }
+
+    /// Without the limits that `other` has too.
+    pub fn without(&self, other: &Self) -> Self {
+        Self { limits: self.limits.iter().filter(|limit| !other.limits.contains(limit)).cloned().collect() }
+    }
+
     /// The versions that are in both.
     pub fn and(&self, other: &Self) -> Self {
         Self { limits: [&self.limits[..], &other.limits].concat() }

@@ -4,11 +4,11 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use pep440_rs::{Operator, VersionSpecifier};
-use pep508_rs::MarkerTree;
+use pep508_rs::{MarkerEnvironment, MarkerEnvironmentBuilder, MarkerTree};
 
 use super::range::Range;
 use super::version::Version;
-use crate::model::facts::normalise_name;
+use crate::model::facts::{Os, normalise_name};
 
 /// The parser of markers recurses at each bracket and each term.
 const DEEPEST_MARKER: i64 = 64;
@@ -145,7 +145,7 @@ impl Request {
     }
 
     pub fn pinned(&self) -> Option<&Version> {
-        self.range.limits().iter().find(|limit| *limit.operator() == Operator::Equal).map(VersionSpecifier::version)
+        self.range.pinned()
     }
 
     /// The versions that it names, each with one just past it; then the lowest of all.
@@ -168,6 +168,30 @@ pub fn marker(text: &str) -> Option<MarkerTree> {
     let is_safe =
         text.is_ascii() && !text.contains(&u64::MAX.to_string()) && is_short(text) && nesting(text) <= DEEPEST_MARKER;
     is_safe.then(|| text.parse().ok())?
+}
+
+/// What markers are judged by.
+pub fn markers(os: Os, arch: &str, [major, minor, micro]: [u64; 3]) -> Option<MarkerEnvironment> {
+    let full = format!("{major}.{minor}.{micro}");
+    let (os_name, sys_platform, platform_system, platform_machine) = match (os, arch) {
+        (Os::Linux, _) => ("posix", "linux", "Linux", arch),
+        (Os::Macos, _) => ("posix", "darwin", "Darwin", if arch == "aarch64" { "arm64" } else { arch }),
+        (Os::Windows, _) => ("nt", "win32", "Windows", if arch == "aarch64" { "ARM64" } else { "AMD64" }),
+    };
+    let builder = MarkerEnvironmentBuilder {
+        implementation_name: "cpython",
+        implementation_version: &full,
+        os_name,
+        platform_machine,
+        platform_python_implementation: "CPython",
+        platform_release: "",
+        platform_system,
+        platform_version: "",
+        python_full_version: &full,
+        python_version: &format!("{major}.{minor}"),
+        sys_platform,
+    };
+    builder.try_into().ok()
 }
 
 pub fn is_short(text: &str) -> bool {

@@ -8,6 +8,8 @@ use crate::system::table::{Row, Tables};
 pub struct Release<'a> {
     pub version: Version,
     row: Row<'a>,
+    /// What the last release of its series requires.
+    of_series: &'a str,
 }
 
 impl<'a> Release<'a> {
@@ -22,15 +24,35 @@ impl<'a> Release<'a> {
         (minor(first).unwrap_or(0), minor(last))
     }
 
+    /// Such as `3.8 to 3.11`.
+    pub fn python_names(&self) -> String {
+        match self.pythons() {
+            (first, Some(last)) if first < last => format!("3.{first} to 3.{last}"),
+            (first, last) => format!("3.{first}{}", if last.is_none() { " or later" } else { "" }),
+        }
+    }
+
+    /// For a release of its series that is not recorded.
+    pub fn standing_for(self, version: &Version) -> Self {
+        Self { version: version.clone(), ..self }
+    }
+
     /// `python` is a minor version of Python 3.
     pub fn serves(&self, python: u64) -> bool {
         let (first, last) = self.pythons();
         first <= python && last.is_none_or(|last| python <= last)
     }
 
+    /// Its own requirements, or else those of its series, less the exact ones, which change with each patch.
+    pub fn likely_requirements(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let is_own = self.requirements().is_some();
+        self.of_series.split_whitespace().filter(move |word| *word != "-" && (is_own || !word.contains("==")))
+    }
+
     /// Known only for the last release of a series.
     pub fn requirements(&self) -> Option<impl Iterator<Item = &'a str> + use<'a>> {
-        Some(self.row.get("requires")?.split(' ').filter(|word| *word != "-"))
+        let is_own = || self.row.text("version").parse().is_ok_and(|it: Version| it == self.version);
+        Some(self.row.get("requires").filter(|_| is_own())?.split(' ').filter(|word| *word != "-"))
     }
 }
 
@@ -46,8 +68,14 @@ pub fn minor(python: &str) -> Option<u64> {
 pub fn all<'a>(name: &str, tables: &'a Tables) -> Vec<Release<'a>> {
     // Its variants are released with it.
     let name = if matches!(name, "tensorflow-cpu" | "tensorflow-intel") { "tensorflow" } else { name };
-    let release = |row: Row<'a>| Some(Release { version: row.get("version")?.parse().ok()?, row });
-    tables.find("releases", name).filter_map(release).collect()
+    let mut releases = Vec::<Release>::new();
+    for row in tables.find("releases", name) {
+        let Ok(version) = row.text("version").parse() else { continue };
+        let newer = releases.last().filter(|it| is_same_series(&it.version, &version));
+        let of_series = row.get("requires").or(newer.map(|it| it.of_series)).unwrap_or_default();
+        releases.push(Release { version, row, of_series });
+    }
+    releases
 }
 
 /// That release, or else the nearest of its series.

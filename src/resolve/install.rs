@@ -158,7 +158,8 @@ pub fn index_to_keep(install: &Install, facts: &Facts, tables: &Tables) -> Optio
     }
     let torch = facts.package("torch").filter(|_| is_family_alone)?;
     let (current, tag) = (version::release(&torch.version)?, installed_tag(torch)?);
-    let (machine, wanted) = (Machine::of(facts, tables), Wanted { framework: "torch", requests: &family });
+    let (machine, wanted) =
+        (Machine::of(facts, tables).keeping(Some(torch)), Wanted { framework: "torch", requests: &family });
     let moves =
         family.iter().any(|it| it.name == "torch" && (!it.allows(&current) || (install.upgrade && !it.is_limited())));
     if moves && let Ok(choice) = wanted.choose(&machine, None) {
@@ -168,4 +169,23 @@ pub fn index_to_keep(install: &Install, facts: &Facts, tables: &Tables) -> Optio
     let builds: Vec<_> = versions.iter().flat_map(|it| Build::of("torch", it, &machine.platform, tables)).collect();
     let same_kind = |build: &&Build| build.tag().get(..2) == tag.get(..2);
     builds.iter().find(|build| build.tag() == tag).or(builds.iter().find(same_kind).filter(|_| moves))?.index()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Fact;
+    use crate::model::facts::Os;
+
+    #[test]
+    fn without_a_gpu_a_cuda_build_is_replaced_by_one_for_the_same_cuda() {
+        let mut facts = Facts::default();
+        (facts.system.os, facts.gpus.devices) = (Fact::known(Os::Linux, "test"), Fact::Absent);
+        facts.python.version = Fact::known("3.11.7", "test");
+        let (build, cuda) = (Some("cuda".to_owned()), Some("11.8".to_owned()));
+        let torch = Package { version: "2.1.2+cu118".into(), build, cuda, ..Package::default() };
+        facts.packages.insert("torch".into(), Fact::known(torch, "test"));
+        let install = Install { requirements: vec!["torch>=2.3".into()], ..Install::default() };
+        assert_eq!(index_to_keep(&install, &facts, &Tables::built_in()), Some(release::torch_index("cu118")));
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::cuda::{self, Driver};
 use crate::model::Facts;
-use crate::model::facts::{Gpu, Os, Vendor};
+use crate::model::facts::{Gpu, Os, Package, Vendor};
 use crate::python::version;
 use crate::system::table::Tables;
 
@@ -56,6 +56,20 @@ impl<'a> Machine<'a> {
             gpus,
             tables,
         }
+    }
+
+    /// Where a build for a GPU is installed and none is here, as on a login node, the environment is for other machines.
+    /// Their driver is known only to run that build.
+    pub fn keeping(mut self, installed: Option<&Package>) -> Self {
+        match installed.filter(|_| self.wants == Some("cpu")).map(|it| (it.build.as_deref(), it)) {
+            Some((Some("cuda"), it)) => {
+                self.wants = Some("cuda");
+                self.driver.cuda = self.driver.cuda.take().or(it.cuda.clone());
+            }
+            Some((Some("rocm"), _)) => self.wants = Some("rocm"),
+            _ => {}
+        }
+        self
     }
 
     pub fn for_cpu(&self) -> Self {

@@ -10,5 +10,6 @@ pub mod judge;
 pub mod machine;
 pub mod manifests;
 pub mod release;
+pub mod settle;
 
 pub use judge::observe;

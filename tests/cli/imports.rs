@@ -4,6 +4,7 @@
 
 mod deep;
 mod forward;
+mod installs;
 #[cfg(target_os = "linux")]
 mod loader;
 mod modules;

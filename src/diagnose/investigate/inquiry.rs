@@ -8,8 +8,11 @@ use crate::model::kinds::imports::MissingModule;
 use crate::model::kinds::log::Frame;
 use crate::model::words::{NameForm, Owner};
 use crate::python::finder::{Form, Found};
+use crate::python::source::Source;
 use crate::read::imports::{Asker, Environment, Holder, entry_of};
 use crate::read::log::owner_of;
+use crate::read::manifests::project::code::Code;
+use crate::system::small_text;
 
 pub struct Inquiry<'a> {
     pub environment: &'a Environment<'a>,
@@ -49,7 +52,15 @@ impl<'a> Inquiry<'a> {
             }
             Complaint::Keyword { function, keyword } => {
                 let asker = self.asker(keyword);
-                environment.bad_keyword(&asker, function, &self.callees(function, keyword), keyword).into()
+                let mut seen = environment.bad_keyword(&asker, function, &self.callees(function, keyword), keyword);
+                if let Some((caller, function)) = asker.distribution.zip(function).filter(|_| seen.provider.is_none())
+                    && let Some(name) = function.split('.').next()
+                    && let Some(provider) = source_of(name, &self.stack[0], environment)
+                {
+                    seen.earlier = environment.earlier(caller, &provider);
+                    seen.provider = seen.earlier.is_some().then(|| environment.package_named(&provider));
+                }
+                seen.into()
             }
         }
     }
@@ -124,6 +135,21 @@ impl<'a> Inquiry<'a> {
             None => called.map(str::to_owned).collect(),
         }
     }
+}
+
+/// The distribution that `frame`'s file takes a class or function from.
+fn source_of(name: &str, frame: &Frame, environment: &Environment) -> Option<String> {
+    let code = Code::of(&Source::script(file_of(frame, environment)?));
+    let is_it = |used: &&String| !used.contains(':') && used.rsplit_once('.').is_some_and(|(_, last)| last == name);
+    let mut modules: Vec<_> = code.uses.iter().filter(is_it).filter_map(|used| used.split('.').next()).collect();
+    modules.dedup();
+    let [module] = modules[..] else { return None };
+    Some(environment.installed.get(&environment.provider_of(module))?.name.clone())
+}
+
+pub fn file_of(frame: &Frame, environment: &Environment) -> Option<String> {
+    let is_here = !environment.path.is_empty() && is_local(&frame.file);
+    is_here.then(|| small_text::read(environment.caller.path(&frame.file)))?
 }
 
 /// Opening a share would reach out to the machine that the log names.

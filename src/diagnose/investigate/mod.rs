@@ -3,18 +3,26 @@
 mod complaint;
 mod inquiry;
 mod replay;
+mod suspects;
 
 use crate::model::kinds::log::Frame;
 use crate::model::{Aftermath, Basis, Facts, Fault, Observation, Seen};
 use crate::read::imports::Environment;
 use crate::read::imports::knowledge::Knowledge;
 use crate::system::Caller;
+use crate::system::table::Tables;
 use complaint::Complaint;
 use inquiry::{Inquiry, distribution_of};
 
 /// Names the distribution of each frame, and gives each error that it can the `fault` that it shows.
 /// `local` is given if the facts are this machine's, so that installed files may be read.
-pub fn investigate(observations: &mut [Observation], knowledge: &Knowledge, facts: &Facts, local: Option<&Caller>) {
+pub fn investigate(
+    observations: &mut [Observation],
+    knowledge: &Knowledge,
+    tables: &Tables,
+    facts: &Facts,
+    local: Option<&Caller>,
+) {
     // A log that names other versions was written before the environment changed, or in another.
     let installed = local.and_then(|caller| Environment::new(facts, knowledge, caller)).filter(Environment::fits_facts);
     let (is_here, nobody) = (installed.is_some(), Caller::at(""));
@@ -27,6 +35,27 @@ pub fn investigate(observations: &mut [Observation], knowledge: &Knowledge, fact
     }
     if is_here {
         confirm(observations, &environment);
+    }
+    observations.iter_mut().for_each(|observation| suspect_versions(observation, &environment, tables));
+}
+
+/// For an exception that neither the API table nor the files explain.
+fn suspect_versions(observation: &mut Observation, environment: &Environment, tables: &Tables) {
+    let (Seen::Exception(exception), fault) = (&observation.seen, observation.fault.as_deref()) else { return };
+    let is_open = match fault.map(|fault| &fault.seen) {
+        Some(Seen::MissingName(it)) => it.agreement.is_none() && it.internal,
+        Some(Seen::MissingAttribute(it)) => it.agreement.is_none(),
+        Some(Seen::BadKeyword(it)) => it.agreement.is_none() && it.earlier.is_none(),
+        seen => seen.is_none(),
+    };
+    let wording = fault.map_or(0, |fault| fault.wording);
+    let seen = is_open.then(|| {
+        suspects::failed_assert(exception, environment, tables)
+            .or_else(|| suspects::unmet_requirement(exception, environment))
+            .or_else(|| suspects::drift(exception, environment, tables).filter(|_| fault.is_none()))
+    });
+    if let Some(seen) = seen.flatten() {
+        observation.fault = Some(Box::new(Fault { seen, basis: Basis::Error, wording }));
     }
 }
 

@@ -30,7 +30,12 @@ pub fn is_worthwhile(exception: &Exception, said: Option<&Seen>, environment: &E
         Some(Seen::MissingName(it)) => {
             let found = environment.resolver.find(&it.module, &environment.path);
             let is_emptied = found.is_some_and(|found| found.form == Form::Namespace);
-            it.internal || is_emptied || it.provider.as_ref().is_none_or(|provider| copies(&provider.name) != 1)
+            // A package that misses one name often misses more, and one move should bring them all.
+            let may_miss_more = it.change.is_some() && it.package.is_some();
+            it.internal
+                || may_miss_more
+                || is_emptied
+                || it.provider.as_ref().is_none_or(|provider| copies(&provider.name) != 1)
         }
         Some(_) => false,
         None => exception.r#type.as_deref().is_some_and(|class| CLASSES.contains(&class)),

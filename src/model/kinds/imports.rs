@@ -105,6 +105,8 @@ kinds! {
         replacement: Option<String>,
         /// The versions of `provider` that have it. None if they are not known.
         agreement: Option<Agreement>,
+        /// Where its history is not known: the older releases of `provider` that `package` says it works with.
+        earlier: Option<String>,
     }
 
     /// An attribute that a class or its objects do not have. Only logs show it, and not for Python's own types.
@@ -155,6 +157,8 @@ kinds! {
         replacement: Option<String>,
         /// The versions of `provider` that have it.
         agreement: Option<Agreement>,
+        /// Where its history is not known: the older releases of `provider` that `package` says it works with.
+        earlier: Option<String>,
     }
 
     /// A file or folder that takes the place of an installed or standard module.
@@ -275,6 +279,30 @@ kinds! {
         range: String,
         /// Those versions, set against the other dependants.
         agreement: Agreement,
+        /// Whether a log shows `package` to fail, with no other explanation.
+        fails: bool,
+    }
+
+    /// A failure in one library that another, much older one called. Only logs show it.
+    "drift" => Drift {
+        /// The caller.
+        package: InstalledPackage,
+        /// The month of its release, as YYYY-MM.
+        released: String,
+        /// The library that failed.
+        provider: InstalledPackage,
+        /// The month of its release.
+        provider_released: String,
+        /// Its releases from the caller's time, or the nearest that have a wheel for this Python.
+        requirement: String,
+    }
+
+    /// A version that code asserts, and that is not the installed one.
+    "failed-assert" => FailedAssert {
+        /// What it asks for, as an installer takes it.
+        requirement: String,
+        /// What is installed.
+        provider: InstalledPackage,
     }
 
     /// A shared library that the loader would not find.

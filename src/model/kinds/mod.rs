@@ -81,7 +81,8 @@ seen! {
         CudnnTooNew, NoAvx, InstallPlan, NoFit, BuildObstacle, TensorflowBuild, ExtensionBuild, BadPin, BadBase;
     imports: MissingModule, MissingName, MissingAttribute, BadKeyword,
         ShadowedModule, OffPathModule, ForeignExtension, NumpyAbi, OldProtobufCode,
-        EnforcedPin, ViolatedPin, MissingLibrary, MissingSymbol, DamagedLibrary, ForeignLibrary, OldVisualCpp,
+        EnforcedPin, ViolatedPin, Drift, FailedAssert,
+        MissingLibrary, MissingSymbol, DamagedLibrary, ForeignLibrary, OldVisualCpp,
         SecondOpenmp, MissingFiles, OverwrittenFiles, DamagedMetadata, Trial;
     files: SyntaxError, WorkersOnImport, SentToWorker, UnpicklableSent, ForkRequested, TensorMisuse, LabelFault,
         BrokenWeights, TokensPastEmbedding, SpecialIdOutOfRange, VocabSizeMismatch, ModelWeights, BrokenTfrecord,

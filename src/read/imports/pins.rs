@@ -1,12 +1,12 @@
 //! What installed distributions require of each other.
 
 use pep440_rs::{Operator, Version};
-use pep508_rs::{MarkerEnvironment, MarkerEnvironmentBuilder};
+use pep508_rs::MarkerEnvironment;
 
-use super::environment::Environment;
+use super::environment::{Environment, installed_package};
 use super::knowledge::Follower;
-use crate::model::facts::{Os, normalise_name};
-use crate::model::kinds::imports::Agreement;
+use crate::model::facts::normalise_name;
+use crate::model::kinds::imports::{Agreement, ViolatedPin};
 use crate::python::installed::Distribution;
 use crate::python::range::Range;
 use crate::python::requirement::{self, Parts};
@@ -59,8 +59,7 @@ pub fn base_pins(distribution: &Distribution) -> impl Iterator<Item = Pin<'_>> {
 
 /// A pre-release is taken for the release that it leads to, or for itself, whichever fits.
 pub fn allows(range: &str, version: &Version) -> bool {
-    let range = Range::lenient(range);
-    range.contains(version) || range.contains(&version.only_release())
+    Range::lenient(range).admits(version)
 }
 
 impl Environment<'_> {
@@ -74,28 +73,8 @@ impl Environment<'_> {
     }
 
     fn markers(&self) -> Option<MarkerEnvironment> {
-        let [major, minor, micro] = self.version;
-        let full = format!("{major}.{minor}.{micro}");
         let arch = self.facts.python.arch.as_str().or(self.facts.system.arch.as_str()).unwrap_or_default();
-        let (os_name, sys_platform, platform_system, platform_machine) = match (self.os, arch) {
-            (Os::Linux, _) => ("posix", "linux", "Linux", arch),
-            (Os::Macos, _) => ("posix", "darwin", "Darwin", if arch == "aarch64" { "arm64" } else { arch }),
-            (Os::Windows, _) => ("nt", "win32", "Windows", if arch == "aarch64" { "ARM64" } else { "AMD64" }),
-        };
-        let builder = MarkerEnvironmentBuilder {
-            implementation_name: "cpython",
-            implementation_version: &full,
-            os_name,
-            platform_machine,
-            platform_python_implementation: "CPython",
-            platform_release: "",
-            platform_system,
-            platform_version: "",
-            python_full_version: &full,
-            python_version: &format!("{major}.{minor}"),
-            sys_platform,
-        };
-        builder.try_into().ok()
+        requirement::markers(self.os, arch, self.version)
     }
 
     pub fn pin<'d>(&self, distribution: &'d Distribution, on: &str) -> Option<Pin<'d>> {
@@ -107,6 +86,45 @@ impl Environment<'_> {
         !pin.range.is_empty()
             && self.version_of(&pin.name).is_some_and(|it| !allows(pin.range, &it))
             && self.applies(pin)
+    }
+
+    /// None if its dependency is absent.
+    pub fn describe_violation(&self, package: &Distribution, pin: &Pin) -> Option<ViolatedPin> {
+        Some(ViolatedPin {
+            package: installed_package(package),
+            provider: installed_package(self.installed.get(&pin.name)?),
+            range: pin.range.into(),
+            agreement: self.agree(&pin.name, &[pin.range], None),
+            fails: false,
+        })
+    }
+
+    /// The first of its requirements that is broken, as the suspect in a failure.
+    pub fn violated_pin(&self, package: &Distribution) -> Option<ViolatedPin> {
+        let pin = base_pins(package).find(|pin| self.violates(pin))?;
+        Some(ViolatedPin { fails: true, ..self.describe_violation(package, &pin)? })
+    }
+
+    /// The releases of `provider` that `package` was written for, if the installed one is of a later series. Its
+    /// requirement promises the lowest that it names; a cap above the installed major version promises that one's first.
+    pub fn earlier(&self, package: &Distribution, provider: &str) -> Option<String> {
+        let series = |version: &Version| [0, 1].map(|at| version.release().get(at).copied().unwrap_or(0));
+        let bounds = |range: &str, operators: [Operator; 2]| {
+            let limits = Range::lenient(range).limits().to_vec();
+            limits.iter().filter(|it| operators.contains(it.operator())).map(|it| series(it.version())).max()
+        };
+        let floor = |range| bounds(range, [Operator::GreaterThan, Operator::GreaterThanEqual]);
+        let pin = self.pin(package, provider).or_else(|| all_pins_on(package, provider).next())?;
+        let now = series(&self.version_of(provider).filter(|it| allows(pin.range, it))?);
+        let own = floor(pin.range).filter(|own| *own < now)?;
+        let others = self.dependants(provider).into_iter().filter_map(|(_, pin)| floor(pin.range));
+        let [major, minor] = others.filter(|it| *it < now).fold(own, Ord::max);
+        let is_capped = bounds(pin.range, [Operator::LessThan, Operator::LessThanEqual]).is_some();
+        Some(match major < now[0] {
+            true if is_capped && now[1] > 0 => format!("{provider}<{}.1", now[0]),
+            true => format!("{provider}<{}", major + 1),
+            false => format!("{provider}<{major}.{}", minor + 1),
+        })
     }
 
     pub fn dependants(&self, on: &str) -> Vec<(&Distribution, Pin<'_>)> {

@@ -15,7 +15,7 @@ use super::pins::base_pins;
 use super::programs::{Need, Program};
 use super::walk::Walk;
 use crate::model::kinds::Seen;
-use crate::model::kinds::imports::{MissingModule, OffPathModule, ShadowedModule, ViolatedPin};
+use crate::model::kinds::imports::{MissingModule, OffPathModule, ShadowedModule};
 use crate::model::words::PathEntry;
 use crate::model::{Aftermath, Evidence, Observation, Skipped};
 use crate::python::source::{Source, release_of};
@@ -202,13 +202,7 @@ impl Tally {
         let observe = |(package, pin): &(&crate::python::installed::Distribution, super::pins::Pin)| {
             let provider = environment.installed.get(&pin.name).filter(|_| imported.contains(&package.name))?;
             let text = format!("requires {}, and {} is installed", pin.text(), provider.version);
-            let agreement = environment.agree(&pin.name, &[pin.range], None);
-            let seen = ViolatedPin {
-                package: installed_package(package),
-                provider: installed_package(provider),
-                range: pin.range.into(),
-                agreement,
-            };
+            let seen = environment.describe_violation(package, pin)?;
             let observation =
                 Observation::new(seen).with_evidence(Evidence::new(installed_package(package).label, text));
             Some(Observation { aftermath: Aftermath::Handled, ..observation })

@@ -34,14 +34,9 @@ pub fn add(install: &Install, facts: &Facts) -> String {
         Installer::Pixi if install.conda => requirements.iter_mut().for_each(|it| *it = super::for_conda(it)),
         Installer::Pixi => words.push("--pypi".to_owned()),
         _ => {
-            let flags = [
-                (install.upgrade, "--upgrade-package"),
-                (install.reinstall, "--reinstall-package"),
-                (install.no_build_isolation, "--no-build-isolation-package"),
-            ];
-            for (_, flag) in flags.iter().filter(|(on, _)| *on) {
-                words.extend(names(install).map(|name| format!("{flag} {name}")));
-            }
+            words.extend(super::flags_by_name(install));
+            let unisolated = names(install).filter(|_| install.no_build_isolation);
+            words.extend(unisolated.map(|name| format!("--no-build-isolation-package {name}")));
             words.extend(install.no_cache.then(|| "--no-cache".to_owned()));
             words.extend(index.map(|(index, name)| format!("--index {}", quote(&format!("{name}={index}"), facts))));
         }

@@ -4,7 +4,7 @@ pub mod managed;
 
 use crate::model::facts::{Installer, Os, Shell};
 use crate::model::{Action, Facts, Install};
-use crate::python::requirement::Parts;
+use crate::python::requirement::{Parts, Request};
 
 /// One command a line. None if there is nothing to type.
 pub fn render(actions: &[Action], facts: &Facts) -> Option<String> {
@@ -33,8 +33,8 @@ fn install(install: &Install, facts: &Facts) -> String {
     // uv's plain flags would reach every dependency, torch among them.
     let is_uv = uses_uv(facts);
     let by_name = is_uv && names(install).next().is_some();
-    for (on, flag) in [(install.upgrade, "--upgrade-package"), (install.reinstall, "--reinstall-package")] {
-        words.extend(names(install).filter(|_| on && by_name).map(|name| format!("{flag} {name}")));
+    if by_name {
+        words.extend(flags_by_name(install));
     }
     let flags = [
         (install.upgrade && !by_name, "--upgrade"),
@@ -55,6 +55,19 @@ fn install(install: &Install, facts: &Facts) -> String {
 fn names(install: &Install) -> impl Iterator<Item = &str> {
     let parts = install.requirements.iter().map(|requirement| Parts::of(requirement));
     parts.filter(|it| it.is_named() && !it.name.ends_with(".txt")).map(|it| it.name)
+}
+
+/// An exact version is not upgraded, as uv would swap its build for the index's.
+fn flags_by_name(install: &Install) -> impl Iterator<Item = String> {
+    let is_exact = |name: &str| {
+        install
+            .requirements
+            .iter()
+            .any(|it| it.parse().is_ok_and(|it: Request| it.name == name && it.pinned().is_some()))
+    };
+    let upgrades = names(install).filter(move |name| install.upgrade && !is_exact(name));
+    let reinstalls = names(install).filter(|_| install.reinstall).map(|name| format!("--reinstall-package {name}"));
+    upgrades.map(|name| format!("--upgrade-package {name}")).chain(reinstalls)
 }
 
 fn conda_install(install: &Install, facts: &Facts) -> String {

@@ -35,7 +35,7 @@ fn a_name_gone_from_a_lazy_table_names_both_packages_and_a_version() {
     assert_eq!(project.findings(&[]), ["error name-removed"], "with no path");
 
     project.install("newer 1.0", &["huggingface-hub>=0.26"], &[]);
-    assert!(project.first_command().ends_with("<0.26\" newer"), "a downgrade alone would break `newer`");
+    assert!(project.first_command().ends_with("<0.26\" \"newer<1.0\""), "a downgrade alone would break `newer`");
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn run_prints_the_command_that_check_does() {
     ];
     project.install("oil-painter 1.0", &["huggingface-hub>=0.20.2", "transformers>=4.42", "opencv-python<5"], &files);
     let cases = [
-        ("import painter.old", "import.name-removed", "\"huggingface-hub>=0.20.2,<0.26\" newer"),
+        ("import painter.old", "import.name-removed", "\"huggingface-hub>=0.20.2,<0.26\" \"newer<1.0\""),
         ("import painter.new", "import.name-added-later", "'transformers>=4.43,!=4.44.0,<5'"),
         ("import painter.other", "import.name-missing", "'transformers>=4.42,!=4.44.0'"),
         ("import painter.video", "import.not-installed", "\"opencv-python<5\""),

@@ -164,7 +164,9 @@ impl<'a> Environment<'a> {
             let agreement = pin.filter(|pin| self.violates(pin)).map(|pin| self.agree(&pin.name, &[pin.range], None));
             History { provider: holder.provider.clone(), agreement, ..History::default() }
         });
+        let earlier = asker.distribution.zip(provider.as_ref()).filter(|_| change.is_none());
         MissingName {
+            earlier: earlier.and_then(|(it, on)| self.earlier(it, &on.name)),
             import: asker.import.clone(),
             module: module.to_owned(),
             name: name.to_owned(),
@@ -207,6 +209,7 @@ impl<'a> Environment<'a> {
         let function = known.as_ref().map(|(callee, _)| callee.as_str()).or(function).map(str::to_owned);
         let History { provider, change, changed_in, replacement, agreement } = known.unzip().1.unwrap_or_default();
         BadKeyword {
+            earlier: None,
             function,
             keyword: keyword.to_owned(),
             caller: asker.label(),

@@ -8,6 +8,9 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, CmpOp, Expr, Stmt};
 use ruff_text_size::{Ranged, TextSize};
 
+use crate::model::kinds::imports::{FailedAssert, InstalledPackage};
+use crate::model::{Evidence, Facts, Observation};
+use crate::python::requirement::Request;
 use crate::python::source::{Source, walk};
 use crate::system::search::file_name;
 use crate::system::table::Tables;
@@ -15,6 +18,7 @@ use crate::system::table::Tables;
 /// These keep a project with its data inside as quick to read as any other.
 const MOST_ENTRIES: usize = 20_000;
 const MOST_IN_FOLDER: usize = 1000;
+const LONGEST_NAME: usize = 200;
 const MOST_BYTES: u64 = 4 << 20;
 
 #[derive(Debug, Default)]
@@ -41,6 +45,32 @@ impl Assert {
         let listed = tables.find("modules", &self.subject).find_map(|row| row.get("dist"));
         format!("{}{}", listed.unwrap_or(&self.subject), self.range)
     }
+
+    /// `has_failed` if a log shows that it did, which needs no installed version to be known.
+    pub fn failure(&self, facts: &Facts, tables: &Tables, has_failed: bool) -> Option<FailedAssert> {
+        let request: Request = self.requirement(tables).parse().ok()?;
+        let provider = match facts.package(&request.name) {
+            Some(it) if request.range().admits(&it.version.parse().ok()?) || self.is_textual && !has_failed => {
+                return None;
+            }
+            Some(it) => InstalledPackage::new(&request.name, &it.version, false),
+            None => has_failed.then(|| InstalledPackage::named(&request.name))?,
+        };
+        Some(FailedAssert { requirement: request.text, provider })
+    }
+}
+
+/// The asserts that would stop `file` as it starts.
+pub fn failing_asserts(file: &Path, source: &Source, facts: &Facts, tables: &Tables) -> Vec<Observation> {
+    if !["__version__", "_version("].iter().any(|it| source.text.contains(it)) {
+        return Vec::new();
+    }
+    let observe = |assert: &Assert| {
+        let (seen, file) = (assert.failure(facts, tables, false)?, file.display().to_string());
+        let evidence = Evidence::new("installed", &seen.provider.label);
+        Some(Observation::new(seen).with_evidence(evidence).at(source.locate(&file, assert.at)))
+    };
+    Code::of(source).asserts.iter().filter(|it| it.is_unconditional).filter_map(observe).collect()
 }
 
 /// The scripts and notebooks nearest to the top of `root`.
@@ -144,7 +174,7 @@ impl<'a> Reader<'a> {
     /// With each module on the way to it.
     fn use_name(&mut self, name: &str) {
         let names = std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0));
-        self.code.uses.extend(names.filter(|_| !self.is_guarded).map(str::to_owned));
+        self.code.uses.extend(names.filter(|it| !self.is_guarded && it.len() <= LONGEST_NAME).map(str::to_owned));
     }
 
     fn dotted(&self, expression: &Expr) -> Option<String> {
