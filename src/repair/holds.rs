@@ -36,6 +36,13 @@ impl Holds {
         holds
     }
 
+    /// Each exact version that is asked for or locked, as `name==version`.
+    pub fn pins(&self) -> Vec<String> {
+        let requests = self.asked.values().map(|it| &it.request).chain(self.locked.values());
+        let pinned: BTreeMap<_, _> = requests.filter_map(|it| Some((&it.name, it.pinned()?))).collect();
+        pinned.iter().map(|(name, version)| format!("{name}=={version}")).collect()
+    }
+
     /// The project's limit on a package, unless the installed version is outside it already.
     pub fn pin(&self, name: &str, inventory: &Inventory) -> Option<&Asked> {
         let asked = self.asked.get(name).filter(|it| it.request.is_limited())?;

@@ -103,7 +103,8 @@ impl Account {
         if matches!(job.probe.subject, Subject::Imports(_)) && (self.repair.applied || self.first.is_none()) {
             let made = self.made.as_deref().map(Environment::made_in).transpose()?;
             if let Some(environment) = made.as_ref().or(job.home) {
-                findings.extend(job.probe.judge.check(&job.probe.place(environment)?)?.findings);
+                let foretold = job.probe.judge.check(&job.probe.place(environment)?)?.findings;
+                findings.extend(foretold.into_iter().filter(|it| !job.probe.has_run(it)));
             }
         }
         // What was tried in vain is no advice.

@@ -38,11 +38,22 @@ impl Patches<'_> {
             }
             Problem::Native { fault, .. } => {
                 let package = failure.within.top();
-                let is_replayed =
-                    self.environment.knowledge.libraries.iter().any(|it| it.module.split('.').next() == Some(package));
+                let libraries = self.environment.knowledge.libraries.iter();
+                let replayed = libraries.filter(|it| it.module.split('.').next() == Some(package));
+                let is_replayed = replayed.clone().next().is_some();
+                // A release from before its listed libraries may have its symbols bound only when they are called.
+                let mut stems = replayed.filter_map(|it| file_name(it.file.as_ref()).split(['.', '*']).next());
+                let stem = stems.next();
+                let binds_lazily = |text: &str| text.contains("RTLD_LAZY") && stem.is_some_and(|it| !text.contains(it));
                 let is_near = |module: &Module| module.zone == Zone::Project || !is_replayed && module.top() == package;
                 match &fault.trouble {
                     Trouble::Missing { library } => self.any_source(is_near, |text| opens(text, library)),
+
+                    Trouble::Undefined { symbol: Some(_), .. }
+                        if self.any_source(|it| it.name == package, binds_lazily) =>
+                    {
+                        true
+                    }
                     Trouble::Undefined { symbol: Some(_), winner: None, .. } => {
                         self.any_source(is_near, |text| text.contains("RTLD_GLOBAL") || text.contains("RTLD_LAZY"))
                     }

@@ -20,7 +20,7 @@ use super::environment::Environment;
 use super::scratch::{self, Scratch};
 use super::{process, uv};
 use crate::model::words::Owner;
-use crate::model::{Observation, Report, Severity};
+use crate::model::{Finding, Observation, Report, Severity};
 use crate::system::Caller;
 pub use blame::Blame;
 pub use failure::{Failure, advice_in};
@@ -145,6 +145,14 @@ impl Probe<'_> {
         Some(statement)
     }
 
+    /// Whether `check` foretells the failure of an import that was run. What happened then counts for more.
+    pub fn has_run(&self, finding: &Finding) -> bool {
+        let code = finding.location.as_ref().and_then(|it| it.code.as_deref()).unwrap_or_default();
+        let words = |code: &str| code.split(" as ").next().unwrap_or_default().replace([' ', '(', ')'], "");
+        finding.severity == Severity::Error
+            && self.imports_left().iter().any(|it| !it.code.is_empty() && words(&it.code) == words(code))
+    }
+
     pub fn imports_left(&self) -> Vec<Statement> {
         if let Subject::Imports(statements) = &self.subject { statements.borrow().clone() } else { Vec::new() }
     }
@@ -224,6 +232,7 @@ impl Probe<'_> {
             failure.foreseen = checked.findings;
             return Ok(Outcome::Failed(failure.into()));
         }
+        checked.findings.retain(|finding| !self.has_run(finding));
         Ok(match checked.findings.is_empty() {
             true => Outcome::Passed(Proof::Imported(statements.iter().filter(|it| !it.code.is_empty()).count())),
             // The fewer errors are left, the further on it is.

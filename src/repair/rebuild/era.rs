@@ -62,12 +62,7 @@ pub fn infer(
     releases: &Releases,
     tables: &Tables,
 ) -> Result<Vec<Era>> {
-    let pins = holds.asked.values().map(|it| &it.request).chain(holds.locked.values());
-    let mut pins: Vec<_> = pins.filter_map(|it| Some((&it.name, it.pinned()?))).collect();
-    pins.sort();
-    pins.dedup_by_key(|(name, _)| *name);
-    let pins: Vec<_> = pins.iter().map(|(name, version)| format!("{name}=={version}")).collect();
-    let dated = releases.each(&pins, Pick::Newest)?;
+    let dated = releases.each(&holds.pins(), Pick::Newest)?;
     let newest = |wanted: fn(&str) -> bool| {
         dated.iter().filter(|it| wanted(it.0)).filter_map(|(name, it)| Some((it.date?, name))).max()
     };

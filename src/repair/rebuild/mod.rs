@@ -27,6 +27,9 @@ use era::Era;
 use pythons::Python;
 use stock::Stock;
 
+/// Of so many Pythons around the era's, the one with wheels for the most pins is tried first.
+const NEAREST: usize = 4;
+
 pub struct Rebuild<'a> {
     pub project: &'a Project,
     pub folder: &'a Path,
@@ -85,7 +88,14 @@ impl Rebuild<'_> {
 
         let (mut pythons, wanted) = (pythons.to_vec(), self.wanted_python(era));
         pythons.sort_by_key(|it| ((it.minor - wanted).abs(), it.minor));
-        for python in pythons {
+        let pins = self.holds.pins();
+        let mut ranked = Vec::new();
+        for (at, python) in pythons.into_iter().enumerate() {
+            let found = Releases::new(uv, &python.path).each(if at < NEAREST { &pins } else { &[] }, Pick::Newest)?;
+            ranked.push((found.values().filter(|it| it.has_wheel).count(), python));
+        }
+        ranked.sort_by_key(|(wheels, _)| std::cmp::Reverse(*wheels));
+        for (_, python) in ranked {
             let progress =
                 uv.caller.progress(&format!("building the environment of {} on Python 3.{}", era.date, python.minor));
             let _ = fs::remove_dir_all(&folder);

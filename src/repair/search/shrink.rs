@@ -33,6 +33,10 @@ impl Shrinker<'_, '_> {
         // Each trial of a command that never ends takes the longest.
         if self.head.is_some() || !matches!(found.outcome, Outcome::Passed(Proof::Outlasted(_))) {
             while_time_lasts(self.narrow(&mut best))?;
+            // A later release may not need what the earlier one did.
+            if best.changes != fewest.changes {
+                while_time_lasts(self.drop_needless(&mut best))?;
+            }
         }
         for smaller in [best, fewest] {
             let whole = while_time_lasts(self.bench.attempt(&smaller.wish, None))?;
@@ -43,20 +47,25 @@ impl Shrinker<'_, '_> {
         Ok(found)
     }
 
-    /// Tries to do without half of the requests, then a quarter, and so on, the least suspect first.
+    /// Tries to do without half of the guesses, then a quarter, and so on, the least suspect first; then without each
+    /// piece of advice.
     fn drop_needless(&mut self, best: &mut Attempt) -> Result<()> {
-        let mut names: Vec<_> = best.wish.wanted.keys().cloned().collect();
+        let (mut names, advised): (Vec<_>, Vec<_>) =
+            best.wish.wanted.keys().cloned().partition(|name| best.wish.guessed.contains(name));
         names.sort_by_key(|name| {
             std::cmp::Reverse(self.suspects.iter().position(|it| it == name).unwrap_or(usize::MAX))
         });
         let mut size = names.len().div_ceil(2);
         while size > 0 {
             for part in names.clone().chunks(size) {
-                if part.len() < names.len() && self.improve(best, &best.wish.without(part))? {
+                if part.len() < best.wish.wanted.len() && self.improve(best, &best.wish.without(part))? {
                     names.retain(|name| !part.contains(name));
                 }
             }
             size = if size == 1 { 0 } else { size.div_ceil(2).min(names.len().div_ceil(2)) };
+        }
+        for name in advised {
+            self.improve(best, &best.wish.without(&[name]))?;
         }
         Ok(())
     }
