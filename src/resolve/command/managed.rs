@@ -37,6 +37,7 @@ pub fn add(install: &Install, facts: &Facts) -> String {
             words.extend(super::flags_by_name(install));
             let unisolated = names(install).filter(|_| install.no_build_isolation);
             words.extend(unisolated.map(|name| format!("--no-build-isolation-package {name}")));
+            words.extend(install.only_binary.iter().map(|name| format!("--no-build-package {name}")));
             words.extend(install.no_cache.then(|| "--no-cache".to_owned()));
             words.extend(index.map(|(index, name)| format!("--index {}", quote(&format!("{name}={index}"), facts))));
         }

@@ -152,8 +152,8 @@ impl Naming<'_, '_> {
                 ranged.iter().map(|(_, need)| &need.range).chain(&pins).fold(Range::default(), |all, it| all.and(it));
             match range.limits().is_empty() || outlook.move_of(name).is_some_and(|moved| !moved.may_be_in(&range)) {
                 true => {}
-                // pip would upgrade it within its range.
-                false if self.install.upgrade && outlook.stays(name) && !command::uses_uv(world.facts) => {
+                // Named with a range, it would be upgraded too.
+                false if self.install.upgrade && outlook.stays(name) => {
                     words.insert(self.as_it_is(name));
                 }
                 false => drop(words.insert(format!("{name}{}", range.simplest()))),

@@ -115,6 +115,13 @@ fn what_an_unrecorded_move_might_break_is_named() {
 }
 
 #[test]
+fn an_upgrade_does_not_reach_what_is_named_only_to_hold() {
+    let mut case = Case::new(&["web 9.0 router", "router 4.0", "events 1.0 router<5"]);
+    case.facts.python.installer = Fact::known(Installer::Uv, "test");
+    case.expect("-U web", "uv pip install --upgrade-package web web router==4.0", "");
+}
+
+#[test]
 fn what_came_only_with_the_replaced_release_goes_unless_the_code_imports_it() {
     let packages = ["chain 1.0.0 graph core>=1", "graph 1.0 nodes", "nodes 1.0 core>=1", "core 1.2"];
     Case::new(&packages).expect("chain<1", "install chain<1\nuninstall -y graph nodes", "It removes graph and nodes");
