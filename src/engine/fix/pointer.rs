@@ -15,7 +15,7 @@ const TEXT: &str = "To find versions that work, and prove them in a copy of the 
 pub fn for_command(report: &mut Report, observations: &[Observation], command: &[OsString], context: &Context) {
     let failure = Failure::new(report.clone(), observations);
     let is_installing = command.iter().any(|word| ["install", "sync", "add"].iter().any(|verb| word == verb));
-    let is_only_missing = failure.provider.is_none() && failure.exception.message.starts_with("No module named");
+    let is_only_missing = failure.provider.is_none() && failure.missing_module().is_some();
     if failure.is_a_clash() && !is_installing && !is_only_missing && !failure.exception.stack.is_empty() {
         let words = ["--".into()].into_iter().chain(command.iter().map(|word| word.to_string_lossy().into_owned()));
         add(report, 0, words.collect(), context);

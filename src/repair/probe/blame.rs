@@ -78,7 +78,7 @@ impl Failure {
 
     /// Whether a module is missing altogether, which no version of another package supplies.
     pub fn is_of_absence(&self) -> bool {
-        let module = self.exception.message.strip_prefix("No module named ");
+        let module = self.missing_module();
         let is_of_python = self.report.findings.first().is_some_and(|it| it.title.contains("Python 3"));
         module.is_some_and(|it| !it.contains('.'))
             && self.exception.in_user_code

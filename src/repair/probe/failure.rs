@@ -51,6 +51,10 @@ impl Failure {
             || ["signal: 15", "SIGTERM", "Terminated"].iter().any(|sign| self.exception.message.contains(sign))
     }
 
+    pub fn missing_module(&self) -> Option<&str> {
+        Some(self.exception.message.lines().next()?.strip_prefix("No module named ")?.trim_matches('\''))
+    }
+
     pub fn title(&self) -> &str {
         self.report.findings.first().map_or("it failed", |finding| &finding.title)
     }

@@ -111,24 +111,40 @@ impl Rebuild<'_> {
             stock.add(&imported.iter().filter(is_lacking).map(|(_, name)| name.clone()).collect::<Vec<_>>())?;
             stock.add_tools()?;
             drop(progress);
-            let environment = Environment::made_in(&folder)?;
+            let (environment, outcome) = self.start(
+                &mut stock,
+                &folder,
+                &format!("Python 3.{} and the packages of {}", python.minor, era.date),
+            )?;
             let unmet =
                 stock.unmet.iter().filter(|(text, _)| !environment.inventory.packages.contains_key(&name_of(text)));
             let notes = unmet.map(|(text, why)| format!("{text} is left out: {why}")).collect();
-            let found = self.prove(&environment, era, &python)?;
+            let found = self.mend(&environment, outcome, era)?;
             return Ok(Some(Built { python, era: era.clone(), found, notes }));
         }
         Ok(None)
     }
 
+    /// Runs it. What a package imports without requiring it is added too, as of the same day.
+    fn start(&self, stock: &mut Stock, folder: &Path, named: &str) -> Result<(Environment, Outcome)> {
+        let mut added = BTreeSet::new();
+        loop {
+            let environment = Environment::made_in(folder)?;
+            let progress = self.uv.caller.progress(&format!("running with {named}"));
+            let outcome = self.probe.run(&environment, None, self.uv.clock)?;
+            drop(progress);
+            self.probe.record(&added.iter().fold(named.to_owned(), |all, name| format!("{all}, {name}")), &outcome);
+            let lacking = outcome.failure().and_then(|failure| self.provider(failure.missing_module()?));
+            match lacking.filter(|name| !environment.inventory.packages.contains_key(*name) && added.insert(*name)) {
+                Some(name) => stock.add(&[name.to_owned()])?,
+                None => return Ok((environment, outcome)),
+            }
+        }
+    }
+
     /// What is still wrong in the new environment is searched for as in any other.
-    fn prove(&self, environment: &Environment, era: &Era, python: &Python) -> Result<Found> {
+    fn mend(&self, environment: &Environment, outcome: Outcome, era: &Era) -> Result<Found> {
         let Self { probe, uv, holds, .. } = *self;
-        let named = format!("Python 3.{} and the packages of {}", python.minor, era.date);
-        let progress = uv.caller.progress(&format!("running with {named}"));
-        let outcome = probe.run(environment, None, uv.clock)?;
-        drop(progress);
-        probe.record(&named, &outcome);
         let mut found = match outcome {
             Outcome::Failed(failure) => {
                 Search { original: environment, holds, probe, uv, era: Some(era.date) }.run(failure)?
@@ -158,11 +174,17 @@ impl Rebuild<'_> {
         wanted.flat_map(|it| [Some(it.requirement.clone()), locked(&it.name)]).flatten().collect()
     }
 
-    /// The distribution of each module that is imported, where the table knows one. No name is guessed.
+    /// The distribution of each module that is imported.
     pub fn imported(&self) -> BTreeMap<String, String> {
-        let provider =
-            |module: &str| self.tables.find("modules", module).find(|row| row.text("kind") == "pypi")?.get("dist");
-        self.statements.iter().filter_map(|it| Some((it.module.clone(), provider(&it.module)?.to_owned()))).collect()
+        self.statements
+            .iter()
+            .filter_map(|it| Some((it.module.clone(), self.provider(&it.module)?.to_owned())))
+            .collect()
+    }
+
+    /// Only where the table knows one. No name is guessed.
+    fn provider(&self, module: &str) -> Option<&str> {
+        self.tables.find("modules", module).find(|row| row.text("kind") == "pypi")?.get("dist")
     }
 
     /// The requirements that no release of the era meets.

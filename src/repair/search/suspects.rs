@@ -52,7 +52,7 @@ impl Suspects {
         let used = installed(&mut used.iter());
         // When the user's own code asks a package for what it lacks, no third one has a part.
         let is_direct = failure.provider.is_some() && callers.iter().all(|name| named.contains(name));
-        let is_absent = callers.is_empty() && failure.exception.message.starts_with("No module named");
+        let is_absent = callers.is_empty() && failure.missing_module().is_some();
         let near = match is_direct || is_absent {
             true => named.clone(),
             false => installed(&mut named.iter().chain(&callers).chain(&imported).chain(&used)),

@@ -182,3 +182,20 @@ fn a_library_that_forbids_loading_is_refused() {
     let project = Project::with_extension(RPATH, &["-Wl,-z,nodlopen"]);
     assert_eq!(project.judge("import fast\n"), ["error damaged-library"]);
 }
+
+#[test]
+fn a_release_that_binds_lazily_may_lack_a_symbol() {
+    let lazily = "sys.setdlopenflags(os.RTLD_GLOBAL | os.RTLD_LAZY)\n";
+    let on_request = "if os.getenv('NO_libtorch_global_deps'): ";
+    for (mentions, expected) in [("", &QUIET[..]), (on_request, &["error symbol-missing"])] {
+        let project = Project::new();
+        let library = project.compile("libdemo.so", OLD, &[]);
+        let module = project.compile("fast.so", &[MODULE, USER].concat(), &["-Wl,--no-as-needed", "-ldemo", RPATH]);
+        let mut files = vec![("torch/fast.so", module), ("torch/demo/libdemo.so", library.clone())];
+        files
+            .push(("torch/__init__.py", format!("import os, sys\n{mentions}{lazily}import torch.fast\n").into_bytes()));
+        files.extend((!mentions.is_empty()).then_some(("torch/lib/libtorch_global_deps.so", library)));
+        project.install_bytes("torch 1.4.0", &[], &files);
+        assert_eq!(project.judge("import torch\n"), expected);
+    }
+}
