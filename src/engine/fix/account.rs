@@ -152,7 +152,7 @@ impl Account {
                 "No whole repair was found in {trials}: the command above gets only part of the way. Nothing was changed."
             ),
             Some(failure) if !failure.is_a_clash() && job.probe.trials.get() == 0 => {
-                "Other versions would not mend this, so none were tried. Nothing was changed.".to_owned()
+                "This does not look like a clash of versions, so none were tried. Nothing was changed.".to_owned()
             }
             _ if job.probe.trials.get() == 0 => "No other versions could be tried. Nothing was changed.".to_owned(),
             _ => format!("No versions mended this in {trials}. Nothing was changed."),

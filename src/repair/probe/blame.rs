@@ -34,14 +34,17 @@ const OF_VALUES: &[&str] = &["AssertionError", "IndexError", "KeyError", "ZeroDi
 const BUILT_IN_TYPES: &[&str] = &["NoneType", "bool", "dict", "float", "int", "list", "str", "tuple"];
 /// A rule that knows a failure and says none of these has put it down to something else.
 const OF_RELEASES: &[&str] =
-    &["deprecat", "newer", "no longer", "older", "release", "removed", "renamed", "upgrad", "version"];
+    &["deprecat", "newer", "no longer", "older", "release", "dropped", "removed", "renamed", "upgrad", "version"];
 
 impl Failure {
     pub fn blame(&self) -> Blame {
         let (class, message) = (self.class(), &self.exception.message);
         let mut packages: Vec<_> = self.packages().collect();
         packages.dedup();
-        let speaks_of_releases = |text: &String| OF_RELEASES.iter().any(|word| text.to_lowercase().contains(word));
+        let speaks_of_releases = |text: &String| {
+            let text = format!(" {}", text.to_lowercase());
+            OF_RELEASES.iter().any(|start| text.contains(&format!(" {start}")))
+        };
         let rule = self.report.findings.first().filter(|it| it.rule.is_some() && it.confidence > Confidence::Possible);
         let rule_agrees = rule.map(|it| {
             [&it.title].into_iter().chain(&it.cause).chain(it.fixes.iter().map(|it| &it.text)).any(speaks_of_releases)
@@ -54,6 +57,11 @@ impl Failure {
         };
         match () {
             () if self.advice().next().is_some() || self.provider.is_some() => Blame::Likely,
+            () if rule.is_some_and(|it| it.rule.as_ref().is_some_and(|id| id.starts_with("api.")))
+                && rule_agrees == Some(true) =>
+            {
+                Blame::Likely
+            }
             () if OF_THE_WORLD.contains(&class) || class.is_empty() => Blame::No,
             () if packages.is_empty() && is_of_interface => Blame::Likely,
             // What a library returns may have changed.

@@ -24,7 +24,7 @@ impl Failure {
     pub fn new(report: Report, observations: &[Observation]) -> Self {
         let quotes = |it: &Observation| {
             let lead = report.findings.first().and_then(|finding| finding.evidence.first());
-            lead.is_some_and(|lead| it.evidence.iter().any(|evidence| evidence.line == lead.line))
+            lead.is_some_and(|lead| it.evidence.first().is_some_and(|evidence| evidence.line == lead.line))
         };
         let fatal = observations.iter().filter(|it| it.aftermath == Aftermath::Current);
         let mut exceptions: Vec<_> = fatal
