@@ -2,16 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Style, Surroundings, text, words};
+use super::{Style, Surroundings, repair, text, words};
 use crate::model::{Finding, Report, Severity};
 use crate::system::path::tidy;
 
 pub fn render(report: &Report, surroundings: &Surroundings) -> String {
     let mut prose = text::overview(report, Style::PLAIN);
     prose.extend(report.skipped.iter().map(|it| format!("skipped {}: {}\n", it.what, it.why)));
+    prose.extend(report.repair.iter().map(|it| repair::text(it, Style::PLAIN)));
     let mut page: String = prose.lines().map(inert).collect();
     page.extend(report.findings.iter().map(|finding| annotation(finding, surroundings)));
-    page + &words::verdict(report) + "\n"
+    // A repair's summary may quote an installer.
+    page + &if report.repair.is_some() {
+        words::verdict(report).lines().map(inert).collect()
+    } else {
+        words::verdict(report) + "\n"
+    }
 }
 
 /// The runner obeys `::` at the start of a line, even after blanks, and `##[` anywhere.

@@ -1,6 +1,6 @@
 //! JUnit XML: a test case for each finding, which fails if the finding fails the run.
 
-use super::{Style, text, words};
+use super::{Style, repair, text, words};
 use crate::model::{Finding, Report, Severity, Skipped};
 
 pub fn render(report: &Report, failing: Option<Severity>) -> String {
@@ -23,7 +23,9 @@ pub fn render(report: &Report, failing: Option<Severity>) -> String {
         report.findings.iter().filter(|finding| fails(finding)).count()
     );
     let skipped = report.skipped.len() - errors;
-    let overview = escape(&text::overview(report, Style::PLAIN));
+    let mut overview = text::overview(report, Style::PLAIN);
+    overview.extend(report.repair.iter().map(|it| repair::text(it, Style::PLAIN) + &it.summary));
+    let overview = escape(&overview);
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"mldoctor\" {counts}>\n  \
          <testsuite name=\"{suite}\" {counts} skipped=\"{skipped}\">\n{}    \

@@ -27,7 +27,13 @@ pub fn text(repair: &Repair, style: Style) -> String {
     }
     let commands = repair.command.iter().filter(|_| !repair.applied).flat_map(|command| command.lines());
     text += &super::text::block(&commands.collect::<Vec<_>>(), style);
-    text.extend(repair.proof.iter().map(|proof| style.row(&style.dim("proof"), LABEL_WIDTH, proof)));
+    text.extend(repair.proof.iter().map(|proof| {
+        style.row(
+            &style.dim(if repair.proven || repair.changes.is_empty() { "proof" } else { "trial" }),
+            LABEL_WIDTH,
+            proof,
+        )
+    }));
     text.extend(repair.notes.iter().map(|note| style.row(&style.dim("note"), LABEL_WIDTH, note)));
     text
 }
@@ -35,7 +41,7 @@ pub fn text(repair: &Repair, style: Style) -> String {
 /// Whether `text` is the text report of a `fix`: it has a row of ours, or a finding and the usual ending.
 pub fn is_in(text: &str) -> bool {
     let has_row = |label| text.lines().any(|line| super::clean(line).starts_with(&format!("  {label:LABEL_WIDTH$}  ")));
-    ["proof", "done"].into_iter().any(has_row)
+    ["proof", "trial", "done"].into_iter().any(has_row)
         || (super::clean(text).starts_with("error") && text.trim_end().ends_with("changed."))
 }
 

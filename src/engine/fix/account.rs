@@ -10,6 +10,7 @@ use super::{Job, Request};
 use crate::engine::forward;
 use crate::model::repair::Repair;
 use crate::model::{Action, Facts, Finding, Fix, Report, Severity, Verdict};
+use crate::repair::clock::Halt;
 use crate::repair::environment::Environment;
 use crate::repair::probe::{Failure, Outcome, Proof, Subject};
 use crate::repair::search::Found;
@@ -23,7 +24,7 @@ pub struct Account {
     pub repair: Repair,
     /// The folder of the new environment, if the repair is one.
     pub made: Option<PathBuf>,
-    /// What kept the search from going on.
+    /// What kept the search from going on, or the repair from being applied.
     pub trouble: Option<String>,
 }
 
@@ -53,6 +54,19 @@ impl Account {
             made: None,
             trouble: None,
         }
+    }
+
+    /// Takes in how applying went. If it failed, the proven command is still worth having.
+    pub fn record(&mut self, applied: Result<Outcome>, note: String) -> Result<()> {
+        match applied {
+            Ok(outcome) => {
+                (self.found.outcome, self.repair.applied) = (outcome, true);
+                self.repair.notes.push(note);
+            }
+            Err(error) if Halt::of(&error) == Some(Halt::Interrupted) => return Err(error),
+            Err(error) => (self.trouble, self.repair.python) = (Some(format!("{error:#}")), None),
+        }
+        Ok(())
     }
 
     pub fn report(self, job: &Job) -> Result<Report> {
@@ -96,8 +110,8 @@ impl Account {
             forward::offer(&mut report, job.context)?;
             findings = report.findings;
         }
-        // Beside a proven repair, the only advice that is left to give is to change the code instead.
-        let is_left = |fix: &Fix| !self.repair.proven || fix.code.is_some();
+        // Beside versions that were tried, the only advice that is left to give is to change the code instead.
+        let is_left = |fix: &Fix| self.found.changes.is_empty() || fix.code.is_some();
         findings.iter_mut().for_each(|finding| finding.fixes.retain(is_left));
         findings.extend(self.found.set_aside.iter().chain(self.found.failure()).flat_map(|it| errors(it)));
         if matches!(job.probe.subject, Subject::Imports(_)) && (self.repair.applied || self.first.is_none()) {
@@ -122,12 +136,11 @@ impl Account {
         } else {
             ""
         };
-        if let Some(trouble) = &self.trouble {
-            return format!(
-                "No repair could be tried: {trouble}. The advice above is not proven. Nothing was changed."
-            );
-        }
         match failure {
+            _ if let Some(trouble) = &self.trouble => match proven {
+                true => format!("Found a repair in {trials}, but could not apply it: {trouble}"),
+                false => format!("The search had to stop: {trouble}. The advice above is not proven. Nothing was changed."),
+            },
             _ if *applied => format!("Repaired, after {trials}.{rest}"),
             _ if *proven && job.request.apply => {
                 format!("Found a repair in {trials}, but it cannot be applied here.{rest}")
@@ -138,12 +151,15 @@ impl Account {
             None if self.first.is_none() && has_errors => {
                 "The imports work. Other versions do not mend what is wrong.".to_owned()
             }
+            None if self.first.is_none() && job.request.paths.is_empty() && job.request.command.is_empty() => {
+                "The installed ML packages import. To try your own code, use `mldoctor fix .` or `mldoctor fix -- python train.py`.".to_owned()
+            }
             None if self.first.is_none() => "It works as it is, so nothing was changed.".to_owned(),
             None if !changes.is_empty() => {
                 "These versions worked in a trial, but the command is not proven, and was not run.".to_owned()
             }
             None if self.found.set_aside.is_empty() => {
-                "It failed once, and then worked with no change, so versions are not the cause.".to_owned()
+                "It failed once and then worked with no change, so nothing can be proven. If the first run left a file that it minds, remove that. Nothing was changed.".to_owned()
             }
             _ if self.found.ran_out_of_time => format!(
                 "No repair was proven: the time ran out after {trials}. Allow more with --budget. Nothing was changed."

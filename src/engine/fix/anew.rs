@@ -90,17 +90,24 @@ impl Job<'_> {
             self.facts,
             tables,
         )));
+        let earlier = self.first_folder_for(&built.era);
+        if earlier != folder && earlier.join(PINS).is_file() {
+            let earlier = quote(&self.shown(&earlier), self.facts);
+            repair.notes.push(format!(
+                "{earlier} is there from an earlier run. To work on that one, add `--python {earlier}`."
+            ));
+        }
         if repair.proven {
             repair.python = Some(python.display().to_string());
         }
         if self.request.apply && repair.proven {
             let clock = self.uv.clock.anew(TIME_TO_APPLY);
-            account.found.outcome = built.make(&folder, &self.probe, &self.uv.with_clock(&clock))?;
-            repair.applied = true;
+            let made = built.make(&folder, &self.probe, &self.uv.with_clock(&clock));
             let (python, pins) = (self.shown(&python), self.shown(&folder.join(PINS)));
-            repair.notes.push(format!(
-                "Run your code with {python}. The old environment is unchanged, and the pins are in {pins}."
-            ));
+            account.record(
+                made,
+                format!("Run your code with {python}. The old environment is unchanged, and the pins are in {pins}."),
+            )?;
         }
         Ok(account)
     }
@@ -120,16 +127,21 @@ impl Job<'_> {
         commands.into_iter().map(|command| Action::Run { command }).collect()
     }
 
-    /// Such as `.venv-2020-06`, which is not there yet.
-    fn folder_for(&self, era: &Era) -> PathBuf {
+    /// Such as `.venv-2020-06`.
+    fn first_folder_for(&self, era: &Era) -> PathBuf {
         let beside = self.home.filter(|home| home.is_venv() && !self.folder.starts_with(&home.prefix));
         let old = beside.map_or(self.folder.join(".venv"), |home| home.prefix.clone());
-        let name = format!("{}-{}", file_name(&old), era.date.strftime("%Y-%m"));
-        let numbered = (2..).map(|number| old.with_file_name(format!("{name}-{number}")));
-        [old.with_file_name(&name)].into_iter().chain(numbered).find(|it| it.symlink_metadata().is_err()).unwrap_or(old)
+        old.with_file_name(format!("{}-{}", file_name(&old), era.date.strftime("%Y-%m")))
     }
 
-    fn shown(&self, path: &Path) -> String {
+    /// One that is not there yet.
+    fn folder_for(&self, era: &Era) -> PathBuf {
+        let first = self.first_folder_for(era);
+        let numbered = (2..).map(|number| first.with_file_name(format!("{}-{number}", file_name(&first))));
+        [first.clone()].into_iter().chain(numbered).find(|it| it.symlink_metadata().is_err()).unwrap_or_default()
+    }
+
+    pub(super) fn shown(&self, path: &Path) -> String {
         path.strip_prefix(&self.context.caller.folder).unwrap_or(path).display().to_string()
     }
 }

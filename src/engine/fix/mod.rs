@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use jiff::civil::Date;
 
 use super::Context;
@@ -27,7 +27,7 @@ use crate::repair::clock::{Clock, Halt, while_time_lasts};
 use crate::repair::environment::Environment;
 use crate::repair::holds::Holds;
 use crate::repair::probe::statements::{self, Statement};
-use crate::repair::probe::{Blame, Failure, Judge, Outcome, Probe, Subject};
+use crate::repair::probe::{Blame, Failure, Judge, Outcome, Probe, Proof, Subject};
 use crate::repair::rebuild::Built;
 use crate::repair::rebuild::era::{self, Era};
 use crate::repair::scratch::Scratch;
@@ -130,6 +130,7 @@ pub fn fix(context: &Context, request: &Request) -> Result<Masked> {
             judge: &judge,
             caller,
             scratch: &scratch,
+            tables: context.catalogue.tables(),
             home: home.as_ref(),
             longest: Cell::default(),
             trials: Cell::default(),
@@ -150,6 +151,10 @@ impl Job<'_> {
         let progress = self.context.caller.progress("running it as it is");
         let first = match self.probe.run(home, Some(self.request.budget / 3), self.uv.clock)? {
             Outcome::Failed(failure) => failure,
+            Outcome::Passed(Proof::Imported(0)) => bail!(
+                "there is nothing to import here; name your project or your command, as in `mldoctor fix .` or \
+                 `mldoctor fix -- python train.py`"
+            ),
             passed => return Ok(Account::new(None, Found::unchanged(passed))),
         };
         drop(progress);
@@ -208,10 +213,17 @@ impl Job<'_> {
         } else if self.request.apply && repair.proven {
             let (clock, actions) = (self.uv.clock.anew(TIME_TO_APPLY), &repair.actions);
             let (uv, expected) = (&self.uv.with_clock(&clock), &account.found.outcome);
-            account.found.outcome =
-                Application { environment: home, facts, changes, actions, expected, probe: &self.probe, uv }.run()?;
-            repair.applied = true;
-            repair.notes.push("`mldoctor fix --undo` takes it back.".into());
+            let applied =
+                Application { environment: home, facts, changes, actions, expected, probe: &self.probe, uv }.run();
+            let is_active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
+                .iter()
+                .any(|it| self.context.caller.path_in(it).as_ref() == Some(&home.prefix));
+            let place = if is_active {
+                String::new()
+            } else {
+                format!(" --python {}", command::quote(&self.shown(&home.python), facts))
+            };
+            account.record(applied, format!("`mldoctor fix --undo{place}` takes it back."))?;
         }
         Ok(account)
     }

@@ -18,7 +18,7 @@ pub fn undo(context: &Context, command: &[OsString]) -> Result<Masked> {
     let home = Environment::of(&facts).ok_or_else(|| target::no_python(&facts))?;
     ensure!(
         Journal::state(&home)?.is_some(),
-        "`fix --apply` has changed nothing in {}, so there is nothing to undo",
+        "`fix --apply` has changed nothing in {}, so there is nothing to undo. To be rid of a new environment, delete its folder",
         home.prefix.display()
     );
     let undone = Journal::open(&home)?.undo()?;

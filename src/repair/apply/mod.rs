@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::environment::Environment;
+use super::holds::allows;
 use super::inventory::Inventory;
 use super::probe::{Outcome, Probe};
 use super::process;
@@ -14,6 +15,7 @@ use super::uv::Uv;
 use crate::model::facts::Shell;
 use crate::model::repair::Change;
 use crate::model::{Action, Fact, Facts};
+use crate::python::requirement::Request;
 use crate::resolve::command;
 use crate::system::small_text;
 use journal::Journal;
@@ -48,7 +50,7 @@ impl Application<'_> {
             Ok(outcome) => Ok(outcome),
             Err(error) => {
                 journal.undo().with_context(|| format!("{error:#}"))?;
-                Err(error.context("the repair was taken back"))
+                Err(error.context("it was taken back"))
             }
         }
     }
@@ -59,12 +61,17 @@ impl Application<'_> {
         let installed = commands.iter().try_for_each(|words| self.install(words));
         // Only now is it known what else the installer has added.
         journal.finish(self.changes).and(installed)?;
-        if let Some(conflict) = uv.conflicts(&environment.python)?.difference(&conflicts).next() {
-            bail!("the installer left a requirement violated. {conflict}");
-        }
         let (python, prefix, sites) =
             (environment.python.clone(), environment.prefix.clone(), environment.sites.clone());
         let changed = Environment { inventory: Inventory::of(&sites), python, prefix, sites };
+        // uv does not see the packages that an environment inherits.
+        let is_met = |conflict: &&String| {
+            let request = conflict.split('`').nth(3).and_then(|text| text.parse::<Request>().ok());
+            request.is_some_and(|it| changed.inventory.version(&it.name).is_some_and(|version| allows(&it, &version)))
+        };
+        if let Some(conflict) = uv.conflicts(&environment.python)?.difference(&conflicts).find(|it| !is_met(it)) {
+            bail!("the installer left a requirement violated. {conflict}");
+        }
         let _progress = uv.caller.progress("checking again");
         let patience = if let Outcome::Passed(proof) = self.expected { proof.lasted() } else { None };
         match (probe.run(&changed, patience.or(Some(uv.clock.left() / 2)), uv.clock)?, self.expected) {

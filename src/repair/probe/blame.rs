@@ -56,7 +56,9 @@ impl Failure {
             _ => false,
         };
         match () {
-            () if self.advice().next().is_some() || self.provider.is_some() => Blame::Likely,
+            () if self.advice().next().is_some() => Blame::Likely,
+            () if self.is_charted && self.exception.in_user_code && message.contains("Did you mean") => Blame::Doubtful,
+            () if self.provider.is_some() => Blame::Likely,
             () if rule.is_some_and(|it| it.rule.as_ref().is_some_and(|id| id.starts_with("api.")))
                 && rule_agrees == Some(true) =>
             {
@@ -92,6 +94,11 @@ impl Failure {
             && self.exception.in_user_code
             && !is_of_python
             && self.advice().next().is_none()
+    }
+
+    /// Whether it comes of what an earlier run has written.
+    pub fn is_of_leftovers(&self) -> bool {
+        self.class() == "FileExistsError"
     }
 
     /// Whether other versions should have mended it.

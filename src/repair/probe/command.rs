@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, ensure};
@@ -30,7 +31,9 @@ impl Probe<'_> {
         words[at] = self.stand_in("only_imports", include_str!("only_imports.py"), (&script, frame.line))?.into();
         Ok(Some(match self.command(&words, &self.place(environment)?, None, clock)? {
             Outcome::Passed(_) => Outcome::Passed(Proof::Started),
-            failed => failed,
+            Outcome::Failed(failure) => {
+                Outcome::Failed(Rc::new(Failure { may_be_early: true, ..Rc::unwrap_or_clone(failure) }))
+            }
         }))
     }
 

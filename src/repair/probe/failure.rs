@@ -6,7 +6,7 @@ use crate::model::kinds::log::{Exception, Frame};
 use crate::model::words::Owner;
 use crate::model::{Action, Aftermath, Finding, FixKind, Observation, Report, Seen, Severity};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure {
     /// Its diagnosis.
     pub report: Report,
@@ -16,6 +16,10 @@ pub struct Failure {
     pub provider: Option<String>,
     /// Which of several things to be run it stopped.
     pub step: usize,
+    /// Whether it may have come during the imports, though it does not show so: a crash, or all that was run was them.
+    pub may_be_early: bool,
+    /// Whether the table of names covers `provider`, and so would know of one that was removed.
+    pub is_charted: bool,
     /// The errors that `check` finds beside it.
     pub foreseen: Vec<Finding>,
 }
@@ -38,7 +42,7 @@ impl Failure {
             let outer = exceptions.iter().find(|(_, it)| it.stack.iter().any(|frame| frame.owner == Owner::User));
             exception.stack.extend(outer.into_iter().flat_map(|(_, it)| it.stack.iter().cloned()));
         }
-        Self { report, exception, provider, step: 0, foreseen: Vec::new() }
+        Self { report, exception, provider, step: 0, may_be_early: false, is_charted: false, foreseen: Vec::new() }
     }
 
     pub(super) fn class(&self) -> &str {
@@ -71,8 +75,7 @@ impl Failure {
 
     /// The line of the script at which it failed, if that imports.
     pub fn importing(&self) -> Option<&Frame> {
-        let is_import = |source: &str| source.starts_with("import ") || source.starts_with("from ");
-        self.user_frames().next().filter(|it| it.function == "<module>" && it.source.as_deref().is_some_and(is_import))
+        self.user_frames().next().filter(|it| it.function == "<module>" && imports(it))
     }
 
     /// Whether a package was being imported.
@@ -90,19 +93,25 @@ impl Failure {
             let plain = words.filter(|word| !word.contains(|c: char| c.is_ascii_digit() || "/\\".contains(c)));
             (it.class().to_owned(), plain.collect::<String>(), it.exception.raised_in.clone())
         };
-        words(self) == words(other) && self.compare(other) == Ordering::Equal
+        words(self) == words(other) && self.compare_places(other) == Ordering::Equal
     }
 
     /// Greater if it came further in the user's code. Equal if that cannot be told.
     pub fn compare(&self, other: &Self) -> Ordering {
+        // A program imports before it works, even where no frame shows how far it came.
+        let by_stage = || other.is_before_work().cmp(&self.is_before_work());
+        if self.is_like(other) { Ordering::Equal } else { self.compare_places(other).then_with(by_stage) }
+    }
+
+    fn compare_places(&self, other: &Self) -> Ordering {
         let pairs = self.user_frames().zip(other.user_frames());
         let comparable = pairs.take_while(|(one, other)| (&one.file, &one.function) == (&other.file, &other.function));
-        let order =
-            comparable.fold(self.step.cmp(&other.step), |order, (one, other)| order.then(one.line.cmp(&other.line)));
-        // An installed program has no code of the user's, but it imports before it works.
-        let are_installed =
-            [self, other].iter().all(|it| it.user_frames().next().is_none() && it.packages().next().is_some());
-        if are_installed { order.then(other.is_in_import().cmp(&self.is_in_import())) } else { order }
+        comparable.fold(self.step.cmp(&other.step), |order, (one, other)| order.then(one.line.cmp(&other.line)))
+    }
+
+    fn is_before_work(&self) -> bool {
+        let is_of_import = self.is_in_import() || self.class().contains("Import") || self.missing_module().is_some();
+        self.may_be_early || (is_of_import && self.user_frames().next_back().is_none_or(imports))
     }
 
     /// What each fix of the diagnosis would install and remove, the best first.
@@ -120,6 +129,10 @@ pub fn advice_in(finding: &Finding) -> impl Iterator<Item = &[Action]> {
     };
     let fixes = finding.fixes.iter().filter(|fix| matches!(fix.kind, FixKind::Fix | FixKind::Workaround));
     fixes.map(|fix| &fix.actions[..]).filter(move |actions| actions.iter().any(changes_packages))
+}
+
+fn imports(frame: &Frame) -> bool {
+    frame.source.as_deref().is_some_and(|source| source.starts_with("import ") || source.starts_with("from "))
 }
 
 fn provider(fault: &Seen) -> Option<String> {

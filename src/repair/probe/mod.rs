@@ -22,7 +22,8 @@ use super::scratch::{self, Scratch};
 use super::uv;
 use crate::model::words::Owner;
 use crate::model::{Observation, Report};
-use crate::system::Caller;
+use crate::system::table::Tables;
+use crate::system::{Caller, status};
 pub use blame::Blame;
 pub use failure::{Failure, advice_in};
 use statements::Statement;
@@ -84,6 +85,7 @@ pub struct Probe<'a> {
     pub judge: &'a dyn Judge,
     pub caller: &'a Caller,
     pub scratch: &'a Scratch,
+    pub tables: Tables,
     /// The user's own environment, which the command may name.
     pub home: Option<&'a Environment>,
     /// The longest that the command has run before it failed.
@@ -129,6 +131,9 @@ impl Probe<'_> {
         let (report, observations) = self.judge.explain(&self.scratch.path("output"), status, place)?;
         let mut failure = Failure::new(report, &observations);
         failure.exception.stack.retain(|frame| frame.owner != Owner::User || !frame.file.contains(scratch::PREFIX));
+        failure.may_be_early = status.is_some_and(|status| status::crash_name(status).is_some());
+        failure.is_charted =
+            failure.provider.as_ref().is_some_and(|name| self.tables.find("releases", name).next().is_some());
         Ok(failure)
     }
 

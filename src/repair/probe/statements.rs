@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use ruff_python_ast::Stmt;
 use ruff_text_size::Ranged;
 
+use crate::model::Location;
 use crate::python::source::{Source, walk};
 use crate::system::search::{self, file_name};
 
@@ -20,7 +21,7 @@ pub struct Statement {
 
 /// The files at `paths`, and the modules beside a script that it imports.
 pub fn sources(paths: &[PathBuf]) -> Vec<(PathBuf, Source)> {
-    let files = paths.iter().flat_map(|it| if it.is_dir() { walk::code(it).files } else { vec![it.clone()] });
+    let files = paths.iter().flat_map(|it| if it.is_dir() { code_in(it) } else { vec![it.clone()] });
     let roots: Vec<_> = paths.iter().filter(|path| !path.is_dir()).filter_map(|path| path.parent()).collect();
     let (mut waiting, mut seen, mut sources) = (files.collect::<VecDeque<_>>(), BTreeSet::new(), Vec::new());
     while let Some(file) = waiting.pop_front() {
@@ -40,6 +41,13 @@ pub fn sources(paths: &[PathBuf]) -> Vec<(PathBuf, Source)> {
         sources.push((file, source));
     }
     sources
+}
+
+/// A project's notebooks often set up an environment of their own, so they count only where it has no scripts.
+fn code_in(folder: &Path) -> Vec<PathBuf> {
+    let (scripts, notebooks): (Vec<_>, Vec<_>) =
+        walk::code(folder).files.into_iter().partition(|it| it.extension().is_some_and(|it| it != "ipynb"));
+    if scripts.is_empty() { notebooks } else { scripts }
 }
 
 /// Those that are sure to run when their file does, each once. `is_installed` settles a name that both have.
@@ -80,8 +88,10 @@ pub fn of(sources: &[(PathBuf, Source)], is_installed: impl Fn(&str) -> bool) ->
             for (module, code) in imports {
                 let module = module.split('.').next().unwrap_or_default().to_owned();
                 if !is_own(&module) && module != "__future__" && seen.insert(code.clone()) {
-                    let line = source.locate("", statement.start()).line.unwrap_or(1);
-                    statements.push(Statement { file: file.clone(), line, code, module });
+                    let Location { line, cell, .. } = source.locate("", statement.start());
+                    // Python would quote the notebook's JSON.
+                    let file = cell.map_or(file.clone(), |cell| format!("{}, cell {cell}", file.display()).into());
+                    statements.push(Statement { file, line: line.unwrap_or(1), code, module });
                 }
             }
         }

@@ -13,7 +13,7 @@ mod wish;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::civil::Date;
 
 use super::clock::{Halt, while_time_lasts};
@@ -174,6 +174,11 @@ impl Hunt<'_, '_> {
             }
             let Some(attempt) = attempt else { continue };
             let Some(failure) = attempt.failure().cloned() else { return Ok(Some(attempt)) };
+            ensure!(
+                !failure.is_of_leftovers() || failure.compare(&head).is_gt(),
+                "the command cannot be run twice, as it trips over what the last run left ({}). Have it remove that first",
+                failure.exception.message
+            );
             self.weigh(attempt, failure, at);
         }
         Ok(None)

@@ -42,8 +42,8 @@ fn a_repair_that_does_not_hold_outside_the_trial_is_taken_back() {
     let lab = lab!(&["oldapp==1.0"], "import oldapp, sys\nassert 'mldoctor-trial' in sys.prefix\n");
     let before = lab.files();
     let outcome = lab.fix(APPLY);
-    assert!(outcome.code == 2 && outcome.stderr.contains("taken back"), "{outcome:#?}");
-    assert!(lab.files() == before);
+    assert!(outcome.code == 2 && repair(&outcome, "summary").contains("taken back"), "{outcome:#?}");
+    assert!(lab.files() == before && repair(&outcome, "command").contains("corelib==1.2"));
 }
 
 #[test]

@@ -81,3 +81,26 @@ fn bad_arguments_and_a_missing_uv_are_explained() {
         assert!(outcome.code == 2 && outcome.stderr.contains(said), "{outcome:#?}");
     }
 }
+
+#[test]
+fn a_command_that_trips_over_its_last_run_is_told_so() {
+    let outcome = lab!(&["player==1.0"], "import os, player\nos.mkdir('out')\nplayer.play()\n").fix(TRAIN);
+    assert!(outcome.code == 2 && repair(&outcome, "summary").contains("cannot be run twice"), "{outcome:#?}");
+}
+
+#[test]
+fn having_tried_nothing_is_no_pass() {
+    let outcome = lab!(&["oldapp==1.0"], "import oldapp\n").fix(&[]);
+    assert!(outcome.code == 2 && outcome.stderr.contains("mldoctor fix ."), "{outcome:#?}");
+}
+
+#[test]
+fn the_formats_for_ci_hold_the_command() {
+    let lab = lab!(&["oldapp==1.0"], "import oldapp\n");
+    lab.write("requirements.txt", "oldapp\ncorelib==1.1\n");
+    for format in ["github", "junit"] {
+        let outcome =
+            Outcome::of(lab.prepare(&mut lab.sandbox.command(&[&["fix", "--format", format], TRAIN].concat())), b"");
+        assert!(outcome.stdout.contains("uv pip install corelib==1.1"), "{outcome:#?}");
+    }
+}

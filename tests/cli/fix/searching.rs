@@ -136,3 +136,13 @@ fn run_points_to_fix_only_where_versions_are_in_question() {
     lab.write("train.py", "open('data.csv')\n");
     assert!(!advice().contains("mldoctor fix"));
 }
+
+#[test]
+fn an_ending_without_a_traceback_is_past_a_failed_import() {
+    let script = "import oldapp, argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('data')\nparser.parse_args()\n";
+    let outcome = lab!(&["oldapp==1.0"], script).fix(TRAIN);
+    assert_eq!(
+        (changes(&outcome), repair(&outcome, "proven")),
+        (vec!["corelib 2.1 1.2".to_owned()], "true".to_owned())
+    );
+}
