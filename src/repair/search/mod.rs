@@ -115,7 +115,7 @@ impl Search<'_> {
         hunt.follow(start, failure, None, 0);
 
         let mut set_aside = Vec::new();
-        let (end, ran_out_of_time) = match hunt.to_the_end(&mut set_aside) {
+        let (end, ran_out_of_time) = match hunt.follow_through(&mut set_aside) {
             Err(error) if Halt::of(&error) == Some(Halt::OutOfTime) => (None, true),
             ended => (ended?, false),
         };
@@ -129,7 +129,7 @@ impl Search<'_> {
 
 impl Hunt<'_, '_> {
     /// An import that nothing mends must not keep the others from being mended.
-    fn to_the_end(&mut self, set_aside: &mut Vec<Rc<Failure>>) -> Result<Option<Attempt>> {
+    fn follow_through(&mut self, set_aside: &mut Vec<Rc<Failure>>) -> Result<Option<Attempt>> {
         loop {
             if let Some(passed) = self.pursue()? {
                 return Ok(Some(passed));
