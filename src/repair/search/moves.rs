@@ -281,6 +281,6 @@ fn is_unhappy(name: &str, inventory: &Inventory) -> bool {
     needs.any(|need| inventory.version(&need.name).is_some_and(|version| !need.range.contains(&version)))
 }
 
-pub fn before(date: Date, months: i32) -> Date {
+fn before(date: Date, months: i32) -> Date {
     date.saturating_sub(months.months())
 }

@@ -70,23 +70,30 @@ impl Shrinker<'_, '_> {
         Ok(())
     }
 
-    /// Bisects by date between each guess and the version that failed.
+    /// Bisects by date between each release that was gone back to and the version that failed.
     fn narrow(&mut self, best: &mut Attempt) -> Result<()> {
         let (started, releases) = (Instant::now(), self.planner.releases);
-        for name in best.wish.guessed.clone() {
+        let is_open = |name: &&String| best.wish.guessed.contains(*name) || best.changes.len() > 1;
+        for name in Vec::from_iter(best.wish.wanted.keys().filter(is_open).cloned()) {
+            // Advice mostly knows the very release, which one trial of the next shows.
+            let mut is_advised = !best.wish.guessed.contains(&name);
             let Some(mut bad) = self.bench.solver.original.version(&name).map(|it| it.without_local()) else {
                 continue;
             };
             let Some(mut low) = self.planner.dates(std::slice::from_ref(&name), &best.versions)?.remove(&name) else {
                 continue;
             };
-            while let Some(good) = best.versions.get(&name).filter(|_| started.elapsed() < TIME_TO_NARROW) {
+            while let Some(good) =
+                best.versions.get(&name).filter(|good| **good < bad && started.elapsed() < TIME_TO_NARROW)
+            {
                 let between = format!("{name}>{},<{bad}", good.clone().without_local());
                 let Some(last) = releases.one(&between, Pick::Newest)?.filter(|it| !it.version.any_prerelease()) else {
                     break;
                 };
                 let middle = low.saturating_add(low.duration_until(last.date.unwrap_or(low)) / 2);
-                let picked = releases.one(&between, Pick::NewestOn(middle))?.filter(|it| !it.version.any_prerelease());
+                let picked = releases
+                    .one(&between, Pick::NewestOn(middle))?
+                    .filter(|it| !it.version.any_prerelease() && !is_advised);
                 let Some(picked) = picked.map_or_else(|| releases.one(&between, Pick::Oldest), |it| Ok(Some(it)))?
                 else {
                     break;
@@ -94,7 +101,9 @@ impl Shrinker<'_, '_> {
                 let mut wish = best.wish.without(std::slice::from_ref(&name));
                 wish.guess(&format!("{name}=={}", picked.version));
                 if self.improve(best, &wish)? {
-                    low = picked.date.unwrap_or(middle);
+                    (low, is_advised) = (picked.date.unwrap_or(middle), false);
+                } else if is_advised {
+                    break;
                 } else {
                     bad = picked.version;
                 }

@@ -1,7 +1,7 @@
 use std::fs;
 
+use super::APPLY;
 use super::lab::{changes, lab, repair};
-use super::{APPLY, TRAIN};
 
 #[test]
 fn a_repair_is_applied_and_undone_to_the_byte_without_the_index() {
@@ -83,10 +83,10 @@ fn undo_restores_all_after_a_kill_halfway() {
     assert!(!lab.command(APPLY).output().unwrap().status.success());
     assert!(lab.files() != before);
 
-    let refused = lab.command(TRAIN).output().unwrap();
+    let refused = lab.command(super::TRAIN).output().unwrap();
     assert!(String::from_utf8_lossy(&refused.stderr).contains("run `mldoctor fix --undo` first"));
     assert!(lab.command(&["--undo"]).output().unwrap().status.success());
     assert!(lab.files() == before);
     // This run also clears away the trial that the killed one left.
-    assert_eq!(repair(&lab.fix(TRAIN), "proven"), "true");
+    assert_eq!(repair(&lab.fix(super::TRAIN), "proven"), "true");
 }

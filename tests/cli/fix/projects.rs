@@ -1,7 +1,6 @@
 use std::fs;
 
 use super::lab::{Lab, changes, lab, repair};
-use crate::support::Outcome;
 
 const NEVER_RUN: &str = "import oldapp\nimport helpers\nopen('ran', 'w')\n";
 
@@ -64,7 +63,7 @@ fn a_date_can_be_given_and_one_that_is_too_late_is_mended_by_the_search() {
 fn the_printed_commands_build_the_same_environment() {
     let lab = lab!(&[], "import oldapp\n");
     lab.write("requirements.txt", "oldapp==1.0\n");
-    let outcome = Outcome::of(&mut lab.command(super::TRAIN), b"");
+    let outcome = lab.fix(super::TRAIN);
     assert!(repair(&outcome, "notes").contains("its pin of oldapp"), "{outcome:#?}");
     lab.tool(&["sh", "-ec", &repair(&outcome, "command")]);
     lab.tool(&[&repair(&outcome, "python"), "train.py"]);
