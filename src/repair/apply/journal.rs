@@ -74,12 +74,13 @@ impl<'a> Journal<'a> {
     pub fn begin(&self, changes: &[Change], manifests: &[PathBuf]) -> Result<()> {
         let number = latest(&self.folder)?.map_or(1, |(number, _)| number + 1);
         let folder = self.folder.join(number.to_string());
-        let installed = Installed::on_path(&self.environment.sites);
+        let installed = self.installed();
         let all = installed.active().map(|it| &it.name).filter(|_| !manifests.is_empty());
         let (mut versions, mut kept) = (BTreeMap::new(), Vec::new());
         for name in changes.iter().map(|it| &it.package).chain(all).collect::<BTreeSet<_>>() {
             versions.insert(name.clone(), installed.get(name).map(|it| it.version.clone()));
-            kept.extend(installed.get(name).into_iter().flat_map(files::of).map(|file| (file, name.clone())));
+            let copies = installed.distributions.iter().filter(|it| it.name == *name);
+            kept.extend(copies.flat_map(files::of).map(|file| (file, name.clone())));
         }
         let read = |path: &PathBuf| Manifest { path: path.clone(), before: fs::read_to_string(path).ok(), after: None };
         let entry = Entry {
@@ -104,17 +105,17 @@ impl<'a> Journal<'a> {
             .context("cannot keep what --undo would need, so nothing was changed")
     }
 
-    /// Lets go of what has not changed after all.
-    pub fn finish(&self, changes: &[Change]) -> Result<()> {
+    /// Lets go of what has not changed after all. `is_whole` tells whether the installer came to its end.
+    pub fn finish(&self, changes: &[Change], is_whole: bool) -> Result<()> {
         let (number, mut entry) = latest(&self.folder)?.context("the record for --undo is gone")?;
-        let (folder, installed) = (self.folder.join(number.to_string()), Installed::on_path(&self.environment.sites));
+        let (folder, installed) = (self.folder.join(number.to_string()), self.installed());
         let is_new = |name: &&String| !self.environment.inventory.packages.contains_key(*name);
         entry.versions.extend(installed.active().map(|it| &it.name).filter(is_new).map(|name| (name.clone(), None)));
         entry.versions.retain(|name, before| {
             installed.get(name).map(|it| &it.version) != before.as_ref() || changes.iter().any(|it| it.package == *name)
         });
         entry.manifests.iter_mut().for_each(|it| it.after = fs::read_to_string(&it.path).ok());
-        entry.is_finished = true;
+        entry.is_finished = is_whole;
         entry.save(&folder)?;
         let needless = entry.files.iter().enumerate().filter(|(_, (_, name))| !entry.versions.contains_key(name));
         Ok(needless.into_iter().try_for_each(|(at, _)| files::remove(&folder.join(at.to_string())))?)
@@ -123,7 +124,7 @@ impl<'a> Journal<'a> {
     /// Takes back the latest repair.
     pub fn undo(&self) -> Result<Undone> {
         let (number, mut entry) = latest(&self.folder)?.context("there is no repair to undo")?;
-        let (folder, installed) = (self.folder.join(number.to_string()), Installed::on_path(&self.environment.sites));
+        let (folder, installed) = (self.folder.join(number.to_string()), self.installed());
         let now = |name: &String| installed.get(name).map(|it| it.version.clone());
         let changes = entry.versions.iter().map(|(name, before)| Change {
             package: name.clone(),
@@ -133,7 +134,7 @@ impl<'a> Journal<'a> {
         let changes = changes.filter(|it| it.from != it.to).collect();
         let was_finished = std::mem::replace(&mut entry.is_finished, false);
         entry.save(&folder)?;
-        self.restore(&entry, &folder, &installed)
+        self.restore(&entry, &folder, &installed, was_finished)
             .context("cannot restore the environment; run `mldoctor fix --undo` again")?;
         let mut left = Vec::new();
         for Manifest { path, before, after } in &entry.manifests {
@@ -149,7 +150,15 @@ impl<'a> Journal<'a> {
         Ok(Undone { changes, left })
     }
 
-    fn restore(&self, entry: &Entry, folder: &Path, installed: &Installed) -> std::io::Result<()> {
+    /// What a venv inherits is not its installer's to change, nor ours.
+    fn installed(&self) -> Installed {
+        let Environment { sites, prefix, .. } = self.environment;
+        Installed::on_path(&Vec::from_iter(
+            sites.iter().filter(|site| !self.environment.is_venv() || site.starts_with(prefix)),
+        ))
+    }
+
+    fn restore(&self, entry: &Entry, folder: &Path, installed: &Installed, was_finished: bool) -> std::io::Result<()> {
         let sites = &self.environment.sites;
         let kept: Vec<_> =
             entry.files.iter().enumerate().filter(|(_, (_, name))| entry.versions.contains_key(name)).collect();
@@ -167,8 +176,10 @@ impl<'a> Journal<'a> {
         tops.extend(ours.iter().map(|it| it.info.clone()));
         tops.retain(|top| file_name(top) != "__pycache__");
         recorded.iter().filter(|file| !spared.contains(*file)).try_for_each(|file| files::remove(file))?;
-        tops.iter().try_for_each(|top| clear(top, &spared))?;
-        kept.par_iter().try_for_each(|(at, (file, _))| files::replace(&folder.join(at.to_string()), file, files::link))
+        tops.iter().try_for_each(|top| clear(top, &|file| !was_finished && !spared.contains(file)))?;
+        let pairs = kept.par_iter().map(|(at, (file, _))| (folder.join(at.to_string()), file));
+        let lost = pairs.filter(|(old, file)| !same_file::is_same_file(old, file).unwrap_or(false));
+        lost.try_for_each(|(old, file)| files::replace(&old, file, files::link))
     }
 }
 
@@ -190,15 +201,15 @@ impl Entry {
     }
 }
 
-/// Removes the code under `path` that is not spared, and the folders that this empties. Downloaded data stays.
-fn clear(path: &Path, spared: &BTreeSet<PathBuf>) -> std::io::Result<()> {
+/// Removes the code under `path` that is a stray, and the folders that this empties. Downloaded data stays.
+fn clear(path: &Path, is_stray: &dyn Fn(&Path) -> bool) -> std::io::Result<()> {
     if path.is_dir() && !path.is_symlink() {
-        search::entries(path, |_| true).iter().try_for_each(|entry| clear(entry, spared))?;
+        search::entries(path, |_| true).iter().try_for_each(|entry| clear(entry, is_stray))?;
         let _ = fs::remove_dir(path);
         return Ok(());
     }
     let is_code = path.extension().is_some_and(|it| ["py", "pyc", "pyi", "so", "pyd"].iter().any(|code| it == *code));
-    if is_code && !spared.contains(path) { files::remove(path) } else { Ok(()) }
+    if is_code && is_stray(path) { files::remove(path) } else { Ok(()) }
 }
 
 fn latest(journal: &Path) -> Result<Option<(u32, Entry)>> {
@@ -209,5 +220,48 @@ fn latest(journal: &Path) -> Result<Option<(u32, Entry)>> {
     match read().with_context(|| format!("cannot read {}", file.display()))? {
         entry if entry.schema > SCHEMA => bail!("{} is from a newer mldoctor; upgrade it", file.display()),
         entry => Ok(Some((number, entry))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::inventory::Inventory;
+
+    fn install(site: &Path, version: &str) {
+        let info = site.join(format!("a-{version}.dist-info"));
+        for folder in [&info, &site.join("a")] {
+            fs::create_dir_all(folder).unwrap();
+        }
+        fs::write(info.join("METADATA"), format!("Version: {version}\n")).unwrap();
+        fs::write(info.join("RECORD"), "a/__init__.py,,\n").unwrap();
+        fs::write(site.join("a/__init__.py"), version).unwrap();
+    }
+
+    #[test]
+    fn undo_spares_a_hidden_copy_and_a_file_that_no_record_lists() {
+        for is_venv in [true, false] {
+            let folder = tempfile::tempdir().unwrap();
+            let [prefix, own, base] = ["env", "env/site", "base"].map(|name| folder.path().join(name));
+            install(&own, "2");
+            install(&base, "3");
+            fs::write(prefix.join(if is_venv { "pyvenv.cfg" } else { "other" }), "").unwrap();
+            let sites = vec![own.clone(), base.clone()];
+            let environment = Environment { python: PathBuf::new(), prefix, inventory: Inventory::of(&sites), sites };
+            let changes = [Change { package: "a".into(), from: Some("2".into()), to: Some("1".into()) }];
+
+            let journal = Journal::open(&environment).unwrap();
+            journal.begin(&changes, &[]).unwrap();
+            for name in ["a", "a-2.dist-info"] {
+                fs::remove_dir_all(own.join(name)).unwrap();
+            }
+            install(&own, "1");
+            journal.finish(&changes, true).unwrap();
+            fs::write(own.join("a/mine.py"), "mine").unwrap();
+            journal.undo().unwrap();
+            let files = [own.join("a/__init__.py"), own.join("a/mine.py"), base.join("a/__init__.py")];
+            assert_eq!(files.map(|file| fs::read_to_string(file).unwrap()), ["2", "mine", "3"]);
+            assert!(!own.join("a-1.dist-info").exists());
+        }
     }
 }

@@ -60,7 +60,7 @@ impl Application<'_> {
         let conflicts = uv.conflicts(&environment.python)?;
         let installed = commands.iter().try_for_each(|words| self.install(words));
         // Only now is it known what else the installer has added.
-        journal.finish(self.changes).and(installed)?;
+        journal.finish(self.changes, installed.is_ok()).and(installed)?;
         let (python, prefix, sites) =
             (environment.python.clone(), environment.prefix.clone(), environment.sites.clone());
         let changed = Environment { inventory: Inventory::of(&sites), python, prefix, sites };
