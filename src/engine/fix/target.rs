@@ -23,7 +23,15 @@ pub fn examine(command: &[OsString], context: &Context) -> Result<Facts> {
     let first = command.first().map(Path::new);
     let runner = first.and_then(|it| it.file_stem()?.to_str()).filter(|_| command.get(1).is_some_and(|it| it == "run"));
     let runner = runner.filter(|it| YIELDING_RUNNERS.contains(it) || OTHER_RUNNERS.contains(it));
-    let behind = || python::behind(first?, &context.caller).filter(|_| runner.is_none());
+    // uv's launchers for Windows do not show their Python, but their folder does.
+    let around = || {
+        Some(context.caller.absolute(first?).ancestors().nth(2)?.to_owned())
+            .filter(|it| it.join("pyvenv.cfg").is_file())
+    };
+    let is_path = first.is_some_and(|it| it.components().count() > 1);
+    let behind = || {
+        python::behind(first?, &context.caller).or_else(|| around().filter(|_| is_path)).filter(|_| runner.is_none())
+    };
     let (mut facts, _) = host::examine_with(context.options.python.clone().or_else(behind).as_deref(), context)?;
     if let Some(runner) =
         runner.filter(|it| OTHER_RUNNERS.contains(it) || facts.python.environment.as_str() != Some("venv"))
